@@ -1,0 +1,14 @@
+"""The array type, and the vector helper that every layer needs."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+
+def unit(vectors: Array) -> Array:
+    """Scale vectors along the last axis to length one."""
+    scaled: Array = vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
+    return scaled

@@ -1,0 +1,1 @@
+"""From features to gaze: ridge heads, and how their samples are gathered."""

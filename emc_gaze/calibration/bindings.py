@@ -1,0 +1,50 @@
+"""Which profile belongs to which face."""
+
+from emc_gaze.calibration.profile import Profile
+
+_MAX_ABSENT = 64
+
+
+class Bindings:
+    """While only one face has been seen at a time, the profile follows it, even away and back.
+
+    Once two have been seen together, a profile stays with the id that it is bound to: nothing here recognises people,
+    and someone else's profile is worse than none.
+    """
+
+    def __init__(self) -> None:
+        self._by_id: dict[int, Profile] = {}
+        self._latest: Profile | None = None
+        self._follows = True
+        self.present: list[int] = []
+
+    def see(self, face_ids: list[int]) -> None:
+        """Note the faces of the current frame, largest first."""
+        self.present = face_ids
+        if len(face_ids) > 1:
+            self._follows = False
+        elif face_ids and self._follows and self._latest is not None:
+            self._by_id = {face_ids[0]: self._latest}
+
+    def bind(self, profile: Profile, face_id: int | None = None) -> None:
+        """Use `profile` for `face_id`; by default for the largest face in view, or else the next to come."""
+        if face_id is None and self.present:
+            face_id = self.present[0]
+        self._latest = profile
+        others = [other for other in self._by_id if other != face_id]
+        self._follows = self.present in ([], [face_id]) and (self._follows or face_id is None or not others)
+        if face_id is not None:
+            self._by_id[face_id] = profile
+        for absent in [other for other in others if other not in self.present][:-_MAX_ABSENT]:
+            del self._by_id[absent]
+
+    def unbind(self, face_id: int | None = None) -> None:
+        """Drop one face's profile, or all of them."""
+        if face_id is None:
+            self._by_id, self._latest = {}, None
+        elif self._by_id.pop(face_id, None) is self._latest:
+            self._latest = None
+
+    def profile(self, face_id: int | None = None) -> Profile | None:
+        """A face's profile; by default the one that was bound last."""
+        return self._latest if face_id is None else self._by_id.get(face_id)

@@ -1,0 +1,124 @@
+"""The calibration stage: applies each face's profile, and makes, saves and loads profiles on request."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from emc_gaze.calibration.bindings import Bindings
+from emc_gaze.calibration.collection import Collection
+from emc_gaze.calibration.draft import Draft
+from emc_gaze.calibration.profile import Profile, load_profile
+from emc_gaze.calibration.ray import gaze_from_features
+from emc_gaze.errors import CalibrationError, ErrorCode, SettingsError, StorageError
+from emc_gaze.estimation.features import Features
+from emc_gaze.estimation.model import Model
+from emc_gaze.faces.face import Face
+from emc_gaze.gaze import Gaze
+from emc_gaze.geometry.screen import Screen, Target
+from emc_gaze.settings import Settings
+from emc_gaze.storage.profile import ProfileFolder
+
+
+class Calibrator:
+    """No method waits. A request that fails raises `CalibrationError` and leaves the profiles in use alone."""
+
+    def __init__(self, model: Model, screen: Screen, settings: Settings) -> None:
+        self.model, self.screen, self.settings = model, screen, settings
+        self.bindings = Bindings()
+        self.draft: Draft | None = None
+        self.collection: Collection | None = None
+
+    def apply(self, frame: list[Features]) -> list[Gaze]:
+        """The gaze of each face of one frame. Call it for frames with no face too."""
+        self.bindings.see([features.face_id for features in frame])
+        return [
+            gaze_from_features(features, self.screen, self.bindings.profile(features.face_id)) for features in frame
+        ]
+
+    def start(self, screen: Screen | None = None, face_id: int | None = None) -> None:
+        """Begin a new draft, for `face_id` or else for the largest face."""
+        self._require_idle()
+        self.draft = Draft(screen or self.screen, face_id)
+
+    def collect(self, target: Target, now_s: float) -> Collection:
+        """Begin to collect `target`. It goes on through `feed` and `tick`, until it is `done`."""
+        self._require_idle()
+        self.collection = Collection(target, self._require_draft().next_index(), self.model, self.settings, now_s)
+        return self.collection
+
+    def feed(self, faces: list[Face]) -> None:
+        """Offer one frame's faces to the collection under way, if there is one."""
+        collection, draft = self.collection, self.draft
+        if collection is None or draft is None or (face := draft.subject(faces)) is None:
+            return
+        collection.feed(face)
+        if collection.done:
+            draft.add(collection.target_index, collection.target, collection.frames)
+            self.collection = None
+
+    def tick(self, now_s: float) -> None:
+        """Time a collection out, on the clock that `collect` was given. Frames may have stopped altogether."""
+        if self.collection is not None:
+            self.collection.expire(now_s)
+            self.collection = None if self.collection.done else self.collection
+
+    def discard(self, target_index: int) -> None:
+        self._require_draft().discard(target_index)
+
+    def fit(self) -> Profile:
+        """Put the draft to use. The draft stays open, so a bad target can be discarded, redone and fitted again."""
+        self._require_idle()
+        draft = self._require_draft()
+        profile = draft.fit(self.model)
+        self.bindings.bind(profile, draft.face_id)
+        return profile
+
+    def cancel(self) -> None:
+        """Drop the draft and keep the profiles."""
+        if self.collection is not None:
+            self.collection.fail(ErrorCode.CANCELLED, "The calibration was cancelled.")
+        self.draft = self.collection = None
+
+    def reset(self, face_id: int | None = None) -> None:
+        """Drop the draft, and go back to uncalibrated gaze for one face or for all."""
+        self.cancel()
+        self.bindings.unbind(face_id)
+
+    def save(self, name: str, face_id: int | None = None) -> None:
+        profile = self.bindings.profile(face_id)
+        if profile is None:
+            raise CalibrationError(ErrorCode.NO_PROFILE, "There is no calibration to save. Fit or load one first.")
+        with _as_calibration_error():
+            profile.save(self.folder.path(name))
+
+    def load(self, name: str, face_id: int | None = None) -> Profile:
+        with _as_calibration_error():
+            path = self.folder.path(name)
+            if name not in (names := self.folder.names()):
+                saved = ", ".join(map(repr, names)) or "none"
+                raise CalibrationError(ErrorCode.NO_PROFILE, f"There is no profile {name!r}. Saved: {saved}.")
+            profile = load_profile(path, self.model)
+        self.bindings.bind(profile, face_id)
+        return profile
+
+    @property
+    def folder(self) -> ProfileFolder:
+        return ProfileFolder(self.settings.profile_dir)
+
+    def _require_idle(self) -> None:
+        if self.collection is not None:
+            raise CalibrationError(ErrorCode.BUSY, "A target is being collected. Wait for its reply.")
+
+    def _require_draft(self) -> Draft:
+        if self.draft is None:
+            raise CalibrationError(ErrorCode.NOT_STARTED, "No calibration has been started. Call start first.")
+        return self.draft
+
+
+@contextmanager
+def _as_calibration_error() -> Iterator[None]:
+    try:
+        yield
+    except SettingsError as error:
+        raise CalibrationError(ErrorCode.BAD_REQUEST, str(error)) from error
+    except StorageError as error:
+        raise CalibrationError(ErrorCode.STORAGE, str(error)) from error

@@ -1,0 +1,69 @@
+"""Gathering the frames in which a person rests their eyes on one target."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from emc_gaze.clock import FrameClock
+from emc_gaze.errors import CalibrationError, ErrorCode
+from emc_gaze.estimation.estimator import read_still
+from emc_gaze.estimation.features import Features
+from emc_gaze.estimation.model import Model
+from emc_gaze.faces.face import Face
+from emc_gaze.gaze import Reason
+from emc_gaze.geometry.screen import Target
+from emc_gaze.settings import Settings
+
+_STEADY_RAD = math.radians(2.5)
+
+
+class Collection:
+    """Skips the eyes' travel and any blink, and ends with a run of steady frames or with an `error`.
+
+    It never waits: the owner feeds it frames and asks whether it is `done`.
+    """
+
+    def __init__(self, target: Target, target_index: int, model: Model, settings: Settings, now_s: float) -> None:
+        self.target, self.target_index = target, target_index
+        self.frames: deque[tuple[Face, Features]] = deque(maxlen=settings.samples_per_target)
+        self.error: CalibrationError | None = None
+        self.done = False
+        self._model, self._settings = model, settings
+        self._deadline_s = now_s + settings.collect_timeout_s
+        self._clock = FrameClock()
+        self._watched_s = 0.0
+        self._obstacle: str | None = None
+
+    def feed(self, face: Face) -> None:
+        self._watched_s += self._clock.step_s(face.stamp_s) or 0.0
+        self._obstacle = "The eyes did not come to rest."
+        if self.done or self._watched_s < self._settings.settle_s:
+            return
+        features = read_still(self._model, face)
+        if features.reason is not Reason.OK:
+            self._obstacle = features.reason.sentence
+            self.frames.clear()
+            return
+        self.frames.append((face, features))
+        self.done = len(self.frames) == self.frames.maxlen and self._is_steady()
+
+    def expire(self, now_s: float) -> None:
+        if now_s < self._deadline_s:
+            return
+        timeout_s = self._settings.collect_timeout_s
+        if self._obstacle is None:
+            self.fail(ErrorCode.NO_FACE, f"The person's face was not seen for {timeout_s:g} s.")
+        else:
+            self.fail(ErrorCode.TIMED_OUT, f"No steady gaze within {timeout_s:g} s. {self._obstacle}")
+
+    def fail(self, code: ErrorCode, message: str) -> None:
+        if not self.done:
+            self.error, self.done = CalibrationError(code, message), True
+
+    def _is_steady(self) -> bool:
+        readings = [features.fine or features.coarse for _, features in self.frames]
+        angles_rad = np.array([reading.angles_rad for reading in readings])
+        # A far or dim face is noisy even at rest, and the network knows it.
+        limit_rad = max(_STEADY_RAD, float(readings[-1].spread_rad[1]))
+        return bool(np.linalg.norm(angles_rad - np.median(angles_rad, axis=0), axis=1).max() < limit_rad)

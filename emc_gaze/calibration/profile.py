@@ -1,0 +1,92 @@
+"""One person's calibration: the samples, and the heads that they give with one model."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from emc_gaze.calibration.head import RidgeHead, fit_ridge_head
+from emc_gaze.errors import CalibrationError, ErrorCode
+from emc_gaze.estimation.estimator import read_still
+from emc_gaze.estimation.features import Features
+from emc_gaze.estimation.model import Model
+from emc_gaze.geometry.screen import Plane, Screen, Target
+from emc_gaze.storage.profile import read_profile, write_profile
+from emc_gaze.storage.samples import Sample
+
+MAX_SAMPLES = 1000
+_MIN_TARGETS_TO_SCORE = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class TargetFit:
+    index: int
+    target: Target
+    samples: int
+    error_deg: float  # of a fit that left this target out
+    suspect: bool  # the person seems to have looked elsewhere, so the target carries no weight
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Profile:
+    screen: Screen
+    samples: tuple[Sample, ...]
+    model_fingerprint: str
+    plane: Plane  # where calibration found the screen
+    coarse: RidgeHead
+    fine: RidgeHead | None
+    targets: tuple[TargetFit, ...]
+
+    @property
+    def error_deg(self) -> float | None:
+        """The mean error on trusted targets, each left out of the fit in turn. None with too few to tell."""
+        errors_deg = [target.error_deg for target in self.targets if not target.suspect]
+        return statistics.fmean(errors_deg) if len(errors_deg) >= _MIN_TARGETS_TO_SCORE else None
+
+    def save(self, path: str | Path) -> None:
+        """Write the samples, which are biometric data, to a file that only its owner may read."""
+        write_profile(path, self.screen, self.samples)
+
+
+def load_profile(path: str | Path, model: Model) -> Profile:
+    screen, samples = read_profile(path)
+    return fit_profile(model, screen, samples)
+
+
+def fit_profile(
+    model: Model, screen: Screen, samples: Sequence[Sample], features: Sequence[Features] | None = None
+) -> Profile:
+    """Fit both heads. `features` spares the networks where the samples have been read already."""
+    if not samples:
+        raise CalibrationError(ErrorCode.NO_SAMPLES, "There is nothing to fit. Collect at least one target.")
+    if len(samples) > MAX_SAMPLES:
+        raise CalibrationError(ErrorCode.BAD_REQUEST, f"A fit takes at most {MAX_SAMPLES} samples, not {len(samples)}.")
+    features = features or [read_still(model, sample.face) for sample in samples]
+    fine_readings = [entry.fine for entry in features if entry.fine is not None]
+    fine = None
+    if model.fine is not None and fine_readings:
+        with_pixels = [sample for sample, entry in zip(samples, features, strict=True) if entry.fine is not None]
+        fine = fit_ridge_head(with_pixels, fine_readings, model.fine.priors, screen)
+    coarse = fit_ridge_head(samples, [entry.coarse for entry in features], model.coarse.priors, screen, settled=fine)
+    held_out_rad = coarse.held_out_rad | (fine.held_out_rad if fine else {})
+    indices = [sample.target_index for sample in samples]
+    targets = tuple(
+        TargetFit(
+            index=index,
+            target=samples[indices.index(index)].target,
+            samples=indices.count(index),
+            error_deg=math.degrees(error_rad),
+            suspect=index in coarse.suspects,
+        )
+        for index, error_rad in held_out_rad.items()
+    )
+    return Profile(
+        screen=screen,
+        samples=tuple(samples),
+        model_fingerprint=model.fingerprint,
+        plane=coarse.plane,
+        coarse=coarse.head,
+        fine=fine.head if fine else None,
+        targets=targets,
+    )

@@ -1,0 +1,61 @@
+"""From features and a profile to a gaze: apply each head, blend the branches, meet the screen."""
+
+import math
+
+from emc_gaze.arrays import Array, unit
+from emc_gaze.calibration.head import RidgeHead
+from emc_gaze.calibration.profile import Profile
+from emc_gaze.estimation.features import Features, Reading
+from emc_gaze.gaze import Gaze, Reason
+from emc_gaze.geometry.angles import direction_from_angles
+from emc_gaze.geometry.screen import Screen
+
+# A round normal error lies within this many of its standard deviations nine times in ten.
+_RADIUS_90 = math.sqrt(-2 * math.log(0.1))
+_HEAD_ONLY_RADIUS_RAD = math.radians(30)
+
+
+def gaze_from_features(features: Features, screen: Screen, profile: Profile | None) -> Gaze:
+    """A profile brings its own screen; `screen` serves without one."""
+    state = features.coarse.head_state
+    head_direction = direction_from_angles(state[3:5])
+    if features.reason in (Reason.EYES_TOO_SMALL, Reason.HEAD_TURNED):
+        direction, radius_rad = head_direction, _HEAD_ONLY_RADIUS_RAD
+    else:
+        direction, radius_rad = _blend(features, profile)
+    return Gaze(
+        face_id=features.face_id,
+        stamp_s=features.stamp_s,
+        reason=features.reason,
+        calibrated=profile is not None,
+        point=(profile or screen).plane.intersect(state[:3], direction),
+        origin=state[:3].copy(),
+        direction=direction,
+        head_direction=head_direction,
+        radius_rad=radius_rad,
+    )
+
+
+def _blend(features: Features, profile: Profile | None) -> tuple[Array, float]:
+    coarse_head, fine_head = (profile.coarse, profile.fine) if profile else (None, None)
+    # A profile made without eye pixels has no fine head, and calibrated coarse beats uncalibrated fine.
+    if features.fine is None or (profile is not None and fine_head is None):
+        return _direction(features.coarse, coarse_head), _radius_rad(features.coarse, coarse_head)
+    direction = _direction(features.fine, fine_head)
+    if features.coarse_weight:
+        anchor = _direction(features.anchor, coarse_head) if features.anchor else direction
+        direction = unit(direction + features.coarse_weight * (_direction(features.coarse, coarse_head) - anchor))
+    return direction, _radius_rad(features.fine, fine_head)
+
+
+def _direction(reading: Reading, head: RidgeHead | None) -> Array:
+    angles_rad = head.correct(reading) if head else reading.angles_rad.astype(float)
+    direction: Array = reading.optical_from_view @ direction_from_angles(angles_rad)
+    return direction
+
+
+def _radius_rad(reading: Reading, head: RidgeHead | None) -> float:
+    if head is None:
+        return _RADIUS_90 * float(reading.spread_rad[0])
+    drift_rad = head.priors.drift_rad * head.distance_from_calibration(reading)
+    return _RADIUS_90 * math.hypot(reading.spread_rad[1], drift_rad)

@@ -1,0 +1,1 @@
+"""From faces to features: the networks and their schedule."""

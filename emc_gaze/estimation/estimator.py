@@ -1,0 +1,99 @@
+"""The estimator stage: LIPE V2's schedule. The coarse branch runs on every frame, the fine one on every nth."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from emc_gaze.arrays import Array
+from emc_gaze.clock import FrameClock
+from emc_gaze.estimation.features import Features, Reading
+from emc_gaze.estimation.model import Model
+from emc_gaze.faces.face import Face
+from emc_gaze.gaze import Reason
+from emc_gaze.geometry.mesh import EYE_CORNERS, PUPILS
+from emc_gaze.settings import Settings
+
+MIN_EYE_SPAN_PX = 22.0  # an iris is then three pixels wide
+MAX_HEAD_TURN_RAD = math.radians(55)
+_MIN_VISIBILITY = 0.5
+
+
+def read_still(model: Model, face: Face) -> Features:
+    """Both branches on one frame, with no history."""
+    return _features(face, model.coarse.read(face), model.read_fine(face))
+
+
+def _features(
+    face: Face, coarse: Reading, fine: Reading | None, anchor: Reading | None = None, coarse_weight: float = 0.0
+) -> Features:
+    return Features(
+        face_id=face.face_id,
+        stamp_s=face.stamp_s,
+        reason=_reason(face, fine),
+        coarse=coarse,
+        fine=fine,
+        anchor=anchor,
+        coarse_weight=coarse_weight,
+    )
+
+
+def _reason(face: Face, fine: Reading | None) -> Reason:
+    if face.eye_span_px < MIN_EYE_SPAN_PX:
+        return Reason.EYES_TOO_SMALL
+    if face.head.view_from_head[2, 2] < math.cos(MAX_HEAD_TURN_RAD):
+        return Reason.HEAD_TURNED
+    if face.blinking:
+        return Reason.BLINK
+    if fine is not None and fine.visibility < _MIN_VISIBILITY:
+        return Reason.EYES_HIDDEN
+    return Reason.OK
+
+
+@dataclass(eq=False)
+class _History:
+    pupils_m: Array
+    fine: Reading | None = None
+    anchor: Reading | None = None
+    frames_since_fine: int = 0
+    coarse_weight: float = 0.0
+    was_valid: bool = False
+
+
+class Estimator:
+    def __init__(self, model: Model, settings: Settings) -> None:
+        self.model, self.settings = model, settings
+        self._clock = FrameClock()
+        self._histories: dict[int, _History] = {}
+
+    def update(self, faces: list[Face]) -> list[Features]:
+        """The features of each face of the next frame."""
+        step_s = self._clock.step_s(faces[0].stamp_s) if faces else None
+        known = self._histories if step_s is not None else {}
+        self._histories = {face.face_id: known.get(face.face_id) or _History(_pupils_m(face)) for face in faces}
+        return [self._advance(face, self._histories[face.face_id], step_s or math.inf) for face in faces]
+
+    def _advance(self, face: Face, history: _History, step_s: float) -> Features:
+        settings = self.settings
+        coarse = self.model.coarse.read(face)
+        pupils_m = _pupils_m(face)
+        speed_share = math.dist(pupils_m, history.pupils_m) / step_s / settings.saccade_speed_m_s
+        history.pupils_m = pupils_m
+        history.frames_since_fine += 1
+        # Eyes that moved have left the cached fine reading behind, even once they rest again.
+        history.coarse_weight = min(max(history.coarse_weight, speed_share**2), 1.0)
+        due = history.frames_since_fine >= settings.fine_period or history.anchor is None
+        urgent = settings.fine_on_saccade and not face.blinking and (speed_share >= 1 or not history.was_valid)
+        if due or urgent:
+            history.fine, history.anchor = self.model.read_fine(face), coarse
+            history.frames_since_fine, history.coarse_weight = 0, 0.0
+        anchor = history.anchor if settings.blend == "change" and history.coarse_weight and history.fine else None
+        features = _features(face, coarse, history.fine, anchor, history.coarse_weight)
+        history.was_valid = features.reason is Reason.OK
+        return features
+
+
+def _pupils_m(face: Face) -> Array:
+    """The pupils' mean offset from the eye corners: it moves with the eyes, and hardly with the head."""
+    shape_m = face.head.shape_m
+    return np.asarray(shape_m[PUPILS, :2].mean(axis=0) - shape_m[EYE_CORNERS.ravel(), :2].mean(axis=0))

@@ -1,0 +1,32 @@
+"""What the networks say of a face. It is all that calibration needs to give a gaze, with no state of its own."""
+
+from dataclasses import dataclass
+
+from emc_gaze.arrays import Array
+from emc_gaze.gaze import Reason
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Reading:
+    """One branch's output on one frame, with the pose that it was taken in."""
+
+    head_state: Array  # (6,) optical frame: eye position in metres, then head yaw, pitch and roll in radians
+    optical_from_view: Array  # (3, 3)
+    angles_rad: Array  # (2,) uncalibrated yaw and pitch in the view frame
+    embedding: Array  # (E,)
+    pixels: Array  # (P,) blurred, standardised eye pixels; empty for a branch that sees none
+    spread_rad: Array  # (2,) expected error along one axis, before and after calibration
+    visibility: float  # 0..1: the belief that open eyes are in view
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Features:
+    """The gaze is `fine + coarse_weight * (coarse - anchor)`. Without an anchor `fine` stands in, which mixes them."""
+
+    face_id: int
+    stamp_s: float
+    reason: Reason
+    coarse: Reading  # of this frame
+    fine: Reading | None = None  # of the latest fine frame
+    anchor: Reading | None = None  # the coarse reading of that frame
+    coarse_weight: float = 0.0

@@ -1,0 +1,112 @@
+"""An exported model: a folder with `model.json` and an ONNX file for each branch."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from emc_gaze.arrays import Array
+from emc_gaze.errors import ModelError
+from emc_gaze.estimation.features import Reading
+from emc_gaze.estimation.patches import PatchLayout, cut_patches
+from emc_gaze.faces.face import Face
+from emc_gaze.geometry.mesh import GRAPH_NODES
+
+MODEL_FORMAT = "emc_gaze.model"
+MODEL_VERSION = 1
+SHIPPED_DIR = Path(__file__).parent.parent / "models"
+OUTPUTS = ("angles_rad", "embedding", "pixels", "spread_rad", "visibility")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Priors:
+    """How far calibration may move each group of weights, as standard deviations. Meta-training learns them."""
+
+    bias_rad: float
+    gain: float
+    embedding_rad: float
+    pixels_rad: float
+    head_motion_rad: float
+    frame_noise_rad: float
+    target_noise_rad: float
+    pixel_reach: float  # head motion, in units of `HEAD_SCALES`, over which the pixel term fades
+    drift_rad: float  # error added by each such unit of motion
+
+
+def network_inputs(face: Face, layout: PatchLayout | None) -> dict[str, Array]:
+    """What a branch sees of a face, by the names of its ONNX inputs and without the batch axis."""
+    inputs = {
+        "landmarks_m": face.head.shape_m[GRAPH_NODES].astype(np.float32),
+        "head_angles_rad": face.head.view_angles_rad.astype(np.float32),
+    }
+    if layout is not None and face.eye_region is not None:
+        inputs["patches"] = cut_patches(face, face.eye_region, layout)
+    return inputs
+
+
+class Branch:
+    def __init__(self, path: Path, priors: Priors, layout: PatchLayout | None) -> None:
+        self.priors, self.layout = priors, layout
+        self.content = path.read_bytes()
+        options = onnxruntime.SessionOptions()
+        # The networks are small: more threads would only spin.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        try:
+            self._session = onnxruntime.InferenceSession(self.content, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise ModelError(f"{path} is cut short or not an ONNX model. Export or install it again.") from error
+        self._input_names = [entry.name for entry in self._session.get_inputs()]
+
+    def read(self, face: Face) -> Reading:
+        inputs = network_inputs(face, self.layout)
+        outputs = self._session.run(OUTPUTS, {name: inputs[name][None] for name in self._input_names})
+        angles_rad, embedding, pixels, spread_rad, visibility = (output[0] for output in outputs)
+        return Reading(
+            head_state=face.head.state,
+            optical_from_view=face.head.optical_from_view,
+            angles_rad=angles_rad,
+            embedding=embedding,
+            pixels=pixels,
+            spread_rad=spread_rad,
+            visibility=float(visibility),
+        )
+
+
+class Model:
+    """`name` is a shipped model or a folder. A model that uses landmarks alone has no fine branch."""
+
+    def __init__(self, name: str | Path) -> None:
+        self.name = str(name)
+        shipped = sorted(path.parent.name for path in SHIPPED_DIR.glob("*/model.json"))
+        folder = SHIPPED_DIR / self.name if self.name in shipped else Path(name).expanduser()
+        if not (folder / "model.json").is_file():
+            raise ModelError(
+                f"No model {self.name!r}. Name one of {', '.join(shipped)}, or a folder with a model.json."
+            )
+        try:
+            manifest = json.loads((folder / "model.json").read_bytes())
+            if manifest["format"] != MODEL_FORMAT or manifest["version"] > MODEL_VERSION:
+                raise ModelError(f"{folder} is not a model that this release reads. Upgrade emc_gaze.")
+            branches = manifest["branches"]
+            self.coarse = _open_branch(folder / "coarse.onnx", branches["coarse"])
+            self.fine = _open_branch(folder / "fine.onnx", branches["fine"]) if "fine" in branches else None
+        except (OSError, LookupError, TypeError, ValueError) as error:
+            raise ModelError(f"The model in {folder} is damaged ({error!r}). Export or install it again.") from error
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Ridge heads fit only the weights that they were made with."""
+        return hashlib.sha256(self.coarse.content + (self.fine.content if self.fine else b"")).hexdigest()[:16]
+
+    def read_fine(self, face: Face) -> Reading | None:
+        """The fine branch's reading, where there is such a branch and the face has its pixels."""
+        return self.fine.read(face) if self.fine is not None and face.eye_region is not None else None
+
+
+def _open_branch(path: Path, entry: dict[str, Any]) -> Branch:
+    return Branch(path, Priors(**entry["priors"]), PatchLayout(**entry["patches"]) if entry["patches"] else None)

@@ -1,0 +1,1 @@
+"""From an image to faces: landmarks, identity, blinks and eye pixels."""

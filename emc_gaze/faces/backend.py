@@ -1,0 +1,74 @@
+"""What a landmark back end must do. It keeps no state between calls: following faces is the finder's work."""
+
+import math
+import sys
+from dataclasses import dataclass
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from emc_gaze.arrays import Array
+from emc_gaze.geometry.mesh import EYE_CORNERS
+
+_MARGIN = 1.5  # the mesh networks were trained on faces that fill two thirds of their input
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    """A turned square of the image around a face."""
+
+    center_px: Array
+    side_px: float
+    roll_rad: float
+
+    @classmethod
+    def around(cls, center_px: Array, face_side_px: float, eye_line_px: Array) -> "Box":
+        return cls(center_px, face_side_px * _MARGIN, math.atan2(eye_line_px[1], eye_line_px[0]))
+
+    @classmethod
+    def of_landmarks(cls, landmarks_px: Array) -> "Box":
+        points_px = np.ascontiguousarray(landmarks_px[:, :2].T)
+        low, high = points_px.min(axis=1), points_px.max(axis=1)
+        left, right = landmarks_px[EYE_CORNERS[:, 0]]
+        return cls.around((low + high) / 2, float((high - low).max()), right - left)
+
+    def offset(self, other: "Box") -> float:
+        """The distance between two centres, in sides of the larger box."""
+        return math.dist(self.center_px, other.center_px) / max(self.side_px, other.side_px)
+
+    def cut(self, rgb: Array, size_px: int, border: int = cv2.BORDER_REPLICATE) -> tuple[Array, Array]:
+        """The box as an upright image, and the affine map (2, 3) from that image's points back to `rgb`'s."""
+        cos, sin = math.cos(self.roll_rad), math.sin(self.roll_rad)
+        linear = np.array([[cos, -sin], [sin, cos]]) * (self.side_px / size_px)
+        image_from_crop = np.column_stack([linear, self.center_px - linear.sum(axis=1) * (size_px / 2)])
+        return warp(rgb, image_from_crop, (size_px, size_px), border), image_from_crop
+
+
+def warp(image: Array, image_from_crop: Array, size_px: tuple[int, int], border: int = cv2.BORDER_REPLICATE) -> Array:
+    """Resample through an affine map (2, 3) whose (0, 0) is a pixel's corner, where OpenCV's is a pixel's centre."""
+    centred = image_from_crop.copy()
+    centred[:, 2] += (centred[:, :2].sum(axis=1) - 1) / 2
+    return cv2.warpAffine(image, centred, size_px, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=border)
+
+
+class LandmarkBackend(Protocol):
+    name: str
+    crop_size_px: int
+
+    def detect(self, rgb: Array, *, far: bool) -> list[Box]:
+        """Boxes around the faces of an image. `far` asks for the costlier search that finds small ones."""
+
+    def mesh(self, crop: Array) -> Array | None:
+        """Landmarks (478, 3) in pixels of an upright square crop, or None when it holds no face."""
+
+
+def open_backend(name: str) -> LandmarkBackend:
+    # Imported on demand: each back end's library is large, and exists only for some versions of Python.
+    if name == "litert" or (name == "auto" and sys.version_info >= (3, 13)):
+        from emc_gaze.faces.litert_backend import LiteRtBackend
+
+        return LiteRtBackend()
+    from emc_gaze.faces.mediapipe_backend import MediaPipeBackend
+
+    return MediaPipeBackend()

@@ -1,0 +1,139 @@
+"""The landmarks stage: finds faces in stills and follows them through video."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from emc_gaze.arrays import Array
+from emc_gaze.clock import NOMINAL_STEP_S, FrameClock
+from emc_gaze.errors import ImageError, SettingsError
+from emc_gaze.faces.backend import Box, open_backend
+from emc_gaze.faces.blink import eyes_shut
+from emc_gaze.faces.face import Face, cut_eye_region
+from emc_gaze.faces.identity import Identities
+from emc_gaze.geometry.camera import Intrinsics
+from emc_gaze.settings import Settings
+
+MIN_SIDE_PX = 32
+MAX_SIDE_PX = 8192
+
+# Distances between boxes, in box sides.
+_SAME_FACE_OFFSET = 0.3
+_STUCK_OFFSET = 0.13  # the detector and a sound mesh agree better than this
+_JUMP_OFFSET = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class _Mesh:
+    landmarks_px: Array
+    box: Box
+
+
+class FaceFinder:
+    """Takes `Settings`, or settings by name. Faces come largest first."""
+
+    def __init__(self, settings: Settings | None = None, **overrides: Any) -> None:
+        self.settings = (settings or Settings()).changed(**overrides)
+        self._backend = open_backend(self.settings.backend)
+        self._clock = FrameClock()
+        self._identities = Identities()
+        self._boxes: list[Box] = []
+        self._since_search_s = math.inf
+        self._search_far = False
+
+    def observe(self, rgb: Array, intrinsics: Intrinsics | None = None) -> list[Face]:
+        """The faces of a still image. Earlier calls have no effect on it, and it has none on later ones."""
+        rgb = _checked(rgb)
+        meshes = self._search(rgb, [], far=False)
+        if len(meshes) < self.settings.max_faces:
+            meshes = self._search(rgb, meshes, far=True)
+        return [self._face(rgb, mesh, intrinsics, blinking=eyes_shut(mesh.landmarks_px)) for mesh in meshes]
+
+    def update(self, rgb: Array, stamp_s: float, intrinsics: Intrinsics | None = None) -> list[Face]:
+        """The faces of the next frame of a video."""
+        rgb = _checked(rgb)
+        if not math.isfinite(stamp_s):
+            raise SettingsError(f"A frame's stamp must be a finite number of seconds, not {stamp_s}.")
+        step_s = self._clock.step_s(stamp_s)
+        if step_s is None:
+            self._identities.forget()
+            self._boxes, self._since_search_s, self._search_far, step_s = [], math.inf, False, NOMINAL_STEP_S
+        meshes = self._follow(rgb, step_s)
+        self._boxes = [mesh.box for mesh in meshes]
+        return [
+            self._face(
+                rgb,
+                mesh,
+                intrinsics,
+                face_id=track.face_id,
+                stamp_s=stamp_s,
+                blinking=track.blinks.update(mesh.landmarks_px, step_s),
+            )
+            for mesh, track in zip(meshes, self._identities.assign(self._boxes, step_s), strict=True)
+        ]
+
+    def _follow(self, rgb: Array, step_s: float) -> list[_Mesh]:
+        meshes: list[_Mesh] = []
+        disturbed = False
+        for box in self._boxes:
+            mesh = self._mesh(rgb, box)
+            if mesh is None or mesh.box.offset(box) > _JUMP_OFFSET:
+                disturbed = True
+                mesh = mesh and self._mesh(rgb, mesh.box)
+            if mesh is not None and all(mesh.box.offset(other.box) > _SAME_FACE_OFFSET / 2 for other in meshes):
+                meshes.append(mesh)
+        self._since_search_s += step_s
+        if disturbed:
+            return self._search(rgb, meshes, far=False)
+        if self._since_search_s >= self.settings.search_period_s:
+            meshes = self._search(rgb, meshes, far=self._search_far)
+            self._since_search_s, self._search_far = 0.0, not self._search_far
+        return sorted(meshes, key=lambda mesh: -mesh.box.side_px)
+
+    def _search(self, rgb: Array, known: list[_Mesh], *, far: bool) -> list[_Mesh]:
+        """Add the faces that the detector finds. After a jump a mesh can stick beside its face: replace that one."""
+        meshes = list(known)
+        for box in sorted(self._backend.detect(rgb, far=far), key=lambda box: -box.side_px):
+            nearest = min(meshes, key=lambda mesh: box.offset(mesh.box), default=None)
+            offset = box.offset(nearest.box) if nearest else math.inf
+            if offset < _STUCK_OFFSET or (offset > _SAME_FACE_OFFSET and len(meshes) >= self.settings.max_faces):
+                continue
+            # The second pass sees the face framed as video frames will be.
+            rough = self._mesh(rgb, box)
+            if found := rough and self._mesh(rgb, rough.box):
+                meshes = [mesh for mesh in meshes if found.box.offset(mesh.box) > _SAME_FACE_OFFSET] + [found]
+        return sorted(meshes, key=lambda mesh: -mesh.box.side_px)[: self.settings.max_faces]
+
+    def _mesh(self, rgb: Array, box: Box) -> _Mesh | None:
+        crop, image_from_crop = box.cut(rgb, self._backend.crop_size_px)
+        in_crop = self._backend.mesh(crop)
+        if in_crop is None:
+            return None
+        landmarks_px = np.empty(in_crop.shape, np.float32)
+        landmarks_px[:, :2] = in_crop[:, :2] @ image_from_crop[:, :2].T + image_from_crop[:, 2]
+        landmarks_px[:, 2] = in_crop[:, 2] * (box.side_px / self._backend.crop_size_px)
+        return _Mesh(landmarks_px, Box.of_landmarks(landmarks_px))
+
+    def _face(self, rgb: Array, mesh: _Mesh, intrinsics: Intrinsics | None, **state: Any) -> Face:
+        height_px, width_px = rgb.shape[:2]
+        camera = intrinsics or Intrinsics.from_fov(width_px, height_px, self.settings.fov_deg)
+        return Face(
+            landmarks_px=mesh.landmarks_px,
+            intrinsics=camera.resized(width_px, height_px),
+            backend=self._backend.name,
+            eye_region=cut_eye_region(rgb, mesh.landmarks_px) if self.settings.keep_eye_pixels else None,
+            **state,
+        )
+
+
+def _checked(rgb: object) -> Array:
+    if not isinstance(rgb, np.ndarray):
+        raise ImageError(f"An image must be a NumPy array, not {type(rgb).__name__}.")
+    if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3:
+        raise ImageError(f"An image must be RGB, uint8 of shape (height, width, 3), not {rgb.dtype} {rgb.shape}.")
+    if min(rgb.shape[:2]) < MIN_SIDE_PX or max(rgb.shape[:2]) > MAX_SIDE_PX:
+        size = f"{rgb.shape[1]}x{rgb.shape[0]}"
+        raise ImageError(f"An image's sides must be {MIN_SIDE_PX} to {MAX_SIDE_PX} pixels, not {size}.")
+    return np.ascontiguousarray(rgb)

@@ -1,0 +1,63 @@
+"""Ids that stay with a face from frame to frame, and through a short absence."""
+
+import itertools
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from emc_gaze.arrays import Array
+from emc_gaze.clock import MAX_GAP_S
+from emc_gaze.faces.backend import Box
+from emc_gaze.faces.blink import BlinkDetector
+
+_MAX_COST = 1.0
+_VELOCITY_TIME_S = 0.15
+
+
+@dataclass(eq=False)
+class Track:
+    face_id: int
+    box: Box
+    velocity_px_s: Array = field(default_factory=lambda: np.zeros(2))
+    unseen_s: float = 0.0
+    blinks: BlinkDetector = field(default_factory=BlinkDetector)
+
+    def cost(self, box: Box, step_s: float) -> float:
+        """How unlike this face `box` is, by where the face was heading and by its size."""
+        expected_px = self.box.center_px + self.velocity_px_s * (self.unseen_s + step_s)
+        return math.dist(expected_px, box.center_px) / box.side_px + abs(math.log(box.side_px / self.box.side_px))
+
+    def move(self, box: Box, step_s: float) -> None:
+        elapsed_s = self.unseen_s + step_s
+        velocity_px_s = (box.center_px - self.box.center_px) / elapsed_s
+        self.velocity_px_s += (velocity_px_s - self.velocity_px_s) * (elapsed_s / (elapsed_s + _VELOCITY_TIME_S))
+        self.box, self.unseen_s = box, 0.0
+
+
+class Identities:
+    """Ids count up from 1 and are never used twice. Nothing here recognises a person."""
+
+    def __init__(self) -> None:
+        self._tracks: list[Track] = []
+        self._ids = itertools.count(1)
+
+    def forget(self) -> None:
+        self._tracks = []
+
+    def assign(self, boxes: list[Box], step_s: float) -> list[Track]:
+        """The track of each box, new where none is near."""
+        costs = np.reshape(
+            [[track.cost(box, step_s) for track in self._tracks] for box in boxes], (len(boxes), len(self._tracks))
+        )
+        pairs = zip(*linear_sum_assignment(np.minimum(costs, _MAX_COST)), strict=True)
+        matched = {row: self._tracks[column] for row, column in pairs if costs[row, column] < _MAX_COST}
+        for row, track in matched.items():
+            track.move(boxes[row], step_s)
+        seen = [matched.get(row) or Track(next(self._ids), box) for row, box in enumerate(boxes)]
+        unseen = [track for track in self._tracks if track not in seen]
+        for track in unseen:
+            track.unseen_s += step_s
+        self._tracks = seen + [track for track in unseen if track.unseen_s <= MAX_GAP_S]
+        return seen

@@ -1,0 +1,80 @@
+"""Landmarks from the detectors and the mesh with irises in MediaPipe's wheel."""
+
+from pathlib import Path
+from typing import Any
+
+import mediapipe
+import numpy as np
+from mediapipe.framework.formats.rect_pb2 import NormalizedRect
+from mediapipe.python import CalculatorGraph, ImageFormat, packet_creator, packet_getter, resource_util
+
+from emc_gaze.arrays import Array
+from emc_gaze.faces.backend import Box
+
+# MediaPipe's ready-made solution tracks by itself, sticks after a jump and searches on every frame,
+# so its parts run here one by one, on the caller's thread.
+_GRAPH = """
+    input_stream: "image"
+    output_stream: "result"
+    executor {{ name: "" type: "ApplicationThreadExecutor" }}
+    {inputs}
+    node {{ calculator: "{calculator}" input_stream: "IMAGE:image" output_stream: "{result}:result" {node_inputs} }}
+"""
+_WHOLE_IMAGE = NormalizedRect(x_center=0.5, y_center=0.5, width=1, height=1)
+
+
+class _Graph:
+    def __init__(self, side_packets: dict[str, Any], **parts: str) -> None:
+        results: list[Any] = []
+        self._results = results
+        self._calls = 0
+        self._graph = CalculatorGraph(graph_config=_GRAPH.format(**parts))
+        self._graph.observe_output_stream("result", lambda _, packet: results.append(packet))
+        self._graph.start_run(side_packets)
+
+    def run(self, rgb: Array, **packets: Any) -> Any:
+        """The result packet, or None when the graph found nothing."""
+        self._calls += 1
+        packets["image"] = packet_creator.create_image_frame(rgb, image_format=ImageFormat.SRGB, copy=True)
+        for stream, packet in packets.items():
+            self._graph.add_packet_to_input_stream(stream, packet.at(self._calls))
+        self._graph.wait_until_idle()
+        return self._results.pop() if self._results else None
+
+
+class MediaPipeBackend:
+    name = "mediapipe"
+    crop_size_px = 192
+
+    def __init__(self) -> None:
+        resource_util.set_resource_dir(str(Path(mediapipe.__file__).parent.parent))
+        self._near, self._far = (
+            _Graph({}, calculator=f"FaceDetection{reach}RangeCpu", result="DETECTIONS", inputs="", node_inputs="")
+            for reach in ("Short", "Full")
+        )
+        self._mesh = _Graph(
+            {"irises": packet_creator.create_bool(True)},
+            calculator="FaceLandmarkCpu",
+            result="LANDMARKS",
+            inputs='input_stream: "roi" input_side_packet: "irises"',
+            node_inputs='input_stream: "ROI:roi" input_side_packet: "WITH_ATTENTION:irises"',
+        )
+
+    def detect(self, rgb: Array, *, far: bool) -> list[Box]:
+        packet = (self._far if far else self._near).run(rgb)
+        size_px = np.array(rgb.shape[1::-1])
+        boxes = []
+        for detection in packet_getter.get_proto_list(packet) if packet is not None else []:
+            box = detection.location_data.relative_bounding_box
+            left, right = detection.location_data.relative_keypoints[:2]
+            center_px = size_px * (box.xmin + box.width / 2, box.ymin + box.height / 2)
+            side_px = float((size_px * (box.width, box.height)).max())
+            boxes.append(Box.around(center_px, side_px, size_px * (right.x - left.x, right.y - left.y)))
+        return boxes
+
+    def mesh(self, crop: Array) -> Array | None:
+        packet = self._mesh.run(crop, roi=packet_creator.create_proto(_WHOLE_IMAGE))
+        if packet is None:
+            return None
+        landmarks = packet_getter.get_proto(packet).landmark
+        return np.array([(point.x, point.y, point.z) for point in landmarks]) * self.crop_size_px

@@ -1,0 +1,1 @@
+"""Cameras, screens, heads and the frames between them."""

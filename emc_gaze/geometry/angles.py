@@ -1,0 +1,23 @@
+"""Directions as yaw and pitch. Zero is (0, 0, -1); yaw is positive toward +x (image right), pitch toward -y (up)."""
+
+import numpy as np
+
+from emc_gaze.arrays import Array
+
+
+def direction_from_angles(angles_rad: Array) -> Array:
+    """Yaw and pitch (..., 2) to unit vectors (..., 3)."""
+    sin, cos = np.sin(angles_rad), np.cos(angles_rad)
+    return np.stack([sin[..., 0] * cos[..., 1], -sin[..., 1], -cos[..., 0] * cos[..., 1]], axis=-1)
+
+
+def angles_from_direction(direction: Array) -> Array:
+    """Vectors of any length (..., 3) to yaw and pitch (..., 2)."""
+    x, y, z = direction[..., 0], direction[..., 1], direction[..., 2]
+    return np.stack([np.arctan2(x, -z), np.arctan2(-y, np.hypot(x, z))], axis=-1)
+
+
+def angle_between_rad(first: Array, second: Array) -> Array:
+    """The angle between vectors of any length (..., 3)."""
+    angle: Array = np.arctan2(np.linalg.norm(np.cross(first, second), axis=-1), (first * second).sum(axis=-1))
+    return angle

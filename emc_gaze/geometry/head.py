@@ -1,0 +1,97 @@
+"""Head pose and eye position, from a rigid fit of the landmarks that expressions hardly move.
+
+The networks work in the *view frame*: a virtual camera at the real one's centre, aimed between the eyes and rolled so
+that they are level. A face then looks the same wherever it is in the image.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.resources import files
+
+import numpy as np
+
+from emc_gaze.arrays import Array, unit
+from emc_gaze.geometry.angles import angles_from_direction
+from emc_gaze.geometry.camera import Intrinsics
+from emc_gaze.geometry.mesh import EYE_CORNERS, RIGID
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class HeadPose:
+    """The head frame sits between the eyeballs; its axes are the optical frame's when the face looks into the lens."""
+
+    origin_m: Array  # (3,), optical frame
+    optical_from_view: Array  # (3, 3)
+    view_from_head: Array  # (3, 3)
+    shape_m: Array  # (478, 3): the landmarks about the origin, along the view frame's axes
+
+    @property
+    def optical_from_head(self) -> Array:
+        rotation: Array = self.optical_from_view @ self.view_from_head
+        return rotation
+
+    @property
+    def direction(self) -> Array:
+        """Where the face points, in the optical frame."""
+        return -self.optical_from_head[:, 2]
+
+    @cached_property
+    def distance_m(self) -> float:
+        return float(np.linalg.norm(self.origin_m))
+
+    @cached_property
+    def view_angles_rad(self) -> Array:
+        """Yaw, pitch and roll as the view frame sees them."""
+        return _yaw_pitch_roll(self.view_from_head)
+
+    @cached_property
+    def state(self) -> Array:
+        """Six degrees of freedom in the optical frame: x, y, z in metres, then yaw, pitch, roll in radians."""
+        return np.concatenate([self.origin_m, _yaw_pitch_roll(self.optical_from_head)])
+
+
+def _yaw_pitch_roll(rotation: Array) -> Array:
+    return np.append(angles_from_direction(-rotation[:, 2]), np.arctan2(rotation[1, 0], rotation[1, 1]))
+
+
+@cache
+def _template_m() -> Array:
+    return np.array(json.loads(files(__package__).joinpath("head_template.json").read_bytes())["rigid_m"])
+
+
+def view_landmarks(landmarks_px: Array, intrinsics: Intrinsics) -> tuple[Array, Array]:
+    """The view frame's rotation (3, 3), and the landmarks (N, 3) on its image plane at z = 1, with depth to scale."""
+    rays = intrinsics.rays(landmarks_px[:, :2])
+    left, right = rays[EYE_CORNERS].sum(axis=1)
+    forward = unit(left + right)
+    across = unit(right - left - forward * ((right - left) @ forward))
+    optical_from_view = np.column_stack([across, np.cross(forward, across), forward])
+    points = rays @ optical_from_view
+    points /= points[:, 2:]
+    # Off the axis a pinhole stretches a face by 1/cos one way and 1/cos² the other; the mesh's depth follows the mean.
+    points[:, 2] = landmarks_px[:, 2] * (forward[2] ** 1.5 / intrinsics.fx_px)
+    return optical_from_view, points
+
+
+def fit_similarity(source: Array, target: Array) -> tuple[float, Array, Array]:
+    """The scale, rotation and shift that bring points `source` (N, 3) closest to `target`."""
+    source_mean, target_mean = source.mean(axis=0), target.mean(axis=0)
+    centred = source - source_mean
+    left, strengths, right = np.linalg.svd((target - target_mean).T @ centred)
+    signs = np.array([1, 1, np.sign(np.linalg.det(left @ right))])
+    rotation = (left * signs) @ right
+    scale = float(strengths @ signs / (centred * centred).sum())
+    return scale, rotation, target_mean - scale * rotation @ source_mean
+
+
+def fit_head(landmarks_px: Array, intrinsics: Intrinsics) -> HeadPose:
+    """Distance comes from the apparent size of an average adult face, so a child seems farther away."""
+    optical_from_view, points = view_landmarks(landmarks_px, intrinsics)
+    per_m, view_from_head, origin = fit_similarity(_template_m(), points[RIGID])
+    return HeadPose(
+        origin_m=optical_from_view @ (origin[0], origin[1], 1) / per_m,
+        optical_from_view=optical_from_view,
+        view_from_head=view_from_head,
+        shape_m=(points - origin) / per_m,
+    )

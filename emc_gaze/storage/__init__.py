@@ -1,0 +1,1 @@
+"""Versioned, pickle-free files for profiles and sessions."""

@@ -1,0 +1,73 @@
+"""Labelled faces, and their layout in profiles and sessions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from emc_gaze.arrays import Array
+from emc_gaze.faces.face import EyeRegion, Face
+from emc_gaze.geometry.camera import Intrinsics
+from emc_gaze.geometry.mesh import LANDMARK_COUNT
+from emc_gaze.geometry.screen import Target
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sample:
+    """A face that looked at a target. Frames of one look share a `target_index`."""
+
+    face: Face
+    target: Target
+    target_index: int
+    phase: str = "grid"
+
+
+def samples_to_archive(samples: Sequence[Sample]) -> tuple[list[dict[str, Any]], dict[str, Array]]:
+    """A JSON row for each sample, and the arrays that go with the rows."""
+    rows, pixels = [], [np.empty(0, np.uint8)]
+    for sample in samples:
+        face, region = sample.face, sample.face.eye_region
+        rows.append(
+            {
+                "target": asdict(sample.target),
+                "target_index": int(sample.target_index),
+                "phase": sample.phase,
+                "stamp_s": float(face.stamp_s),
+                "blinking": bool(face.blinking),
+                "backend": face.backend,
+                "intrinsics": asdict(face.intrinsics),
+                "eye_box_px": region and [region.left_px, region.top_px, *region.rgb.shape[1::-1]],
+            }
+        )
+        if region is not None:
+            pixels.append(region.rgb.ravel())
+    landmarks_px = np.array([sample.face.landmarks_px for sample in samples], np.float32)
+    return rows, {"landmarks_px": landmarks_px.reshape(-1, LANDMARK_COUNT, 3), "eye_rgb": np.concatenate(pixels)}
+
+
+def samples_from_archive(rows: Sequence[Mapping[str, Any]], arrays: Mapping[str, Array]) -> tuple[Sample, ...]:
+    all_landmarks_px, pixels = arrays["landmarks_px"], arrays["eye_rgb"]
+    if all_landmarks_px.shape[1:] != (LANDMARK_COUNT, 3) or not np.isfinite(all_landmarks_px).all():
+        raise ValueError("its landmarks are not 478 finite points a face")
+    if pixels.dtype != np.uint8:
+        raise ValueError("its eye pixels are not bytes")
+    samples = []
+    for row, landmarks_px in zip(rows, all_landmarks_px, strict=True):
+        region = None
+        if row["eye_box_px"] is not None:
+            left_px, top_px, width_px, height_px = row["eye_box_px"]
+            rgb, pixels = np.split(pixels, [height_px * width_px * 3])
+            region = EyeRegion(rgb.reshape(height_px, width_px, 3), left_px, top_px)
+        face = Face(
+            landmarks_px=landmarks_px,
+            intrinsics=Intrinsics(**{**row["intrinsics"], "distortion": tuple(row["intrinsics"]["distortion"])}),
+            backend=row["backend"],
+            eye_region=region,
+            stamp_s=row["stamp_s"],
+            blinking=row["blinking"],
+        )
+        samples.append(
+            Sample(face=face, target=Target(**row["target"]), target_index=row["target_index"], phase=row["phase"])
+        )
+    return tuple(samples)

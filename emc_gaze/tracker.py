@@ -1,0 +1,96 @@
+"""The four stages in one object: the Python API."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from emc_gaze.arrays import Array
+from emc_gaze.calibration.calibrator import Calibrator
+from emc_gaze.calibration.profile import Profile, fit_profile, load_profile
+from emc_gaze.calibration.ray import gaze_from_features
+from emc_gaze.errors import SettingsError
+from emc_gaze.estimation.estimator import Estimator, read_still
+from emc_gaze.estimation.model import Model
+from emc_gaze.faces.face import Face
+from emc_gaze.faces.finder import FaceFinder
+from emc_gaze.gaze import Gaze
+from emc_gaze.geometry.camera import Intrinsics
+from emc_gaze.geometry.screen import Screen, Target
+from emc_gaze.settings import Settings
+from emc_gaze.smoothing import Smoother
+from emc_gaze.storage.samples import Sample
+
+
+def finder_for(model: Model, settings: Settings) -> FaceFinder:
+    """The landmarks stage. With a model that reads landmarks alone, no pixel gets past it."""
+    return FaceFinder(settings, keep_eye_pixels=settings.keep_eye_pixels and model.fine is not None)
+
+
+class Tracker:
+    """Tells where each person in an image looks. Further keywords are fields of `Settings`. Use it from one thread."""
+
+    def __init__(
+        self,
+        screen: Screen | None = None,
+        model: str | Path | None = None,
+        *,
+        preset: str = "default",
+        intrinsics: Intrinsics | None = None,
+        **settings: Any,
+    ) -> None:
+        if model is not None:
+            settings["model"] = str(model)
+        self.settings = Settings.from_preset(preset, **settings)
+        self.screen = screen or Screen()
+        self.intrinsics = intrinsics
+        self.model = Model(self.settings.model)
+        self.finder = finder_for(self.model, self.settings)
+        self.estimator = Estimator(self.model, self.settings)
+        self.calibrator = Calibrator(self.model, self.screen, self.settings)
+        self.smoother = Smoother(self.settings)
+        self.faces: list[Face] = []  # of the frame that `process` saw last
+
+    def process(self, rgb: Array, stamp_s: float) -> list[Gaze]:
+        """One gaze for each face in the next frame of a video, scheduled and smoothed; largest face first."""
+        self.faces = self.finder.update(rgb, stamp_s, self.intrinsics)
+        self.calibrator.feed(self.faces)
+        return self.smoother.update(self.calibrator.apply(self.estimator.update(self.faces)))
+
+    def observe(self, rgb: Array) -> list[Face]:
+        """The faces of a still image, largest first, independent of earlier calls."""
+        return self.finder.observe(rgb, self.intrinsics)
+
+    def estimate(self, face: Face, profile: Profile | None = None) -> Gaze:
+        """The best estimate from one frame; uncalibrated without `profile`."""
+        return gaze_from_features(read_still(self.model, face), self.screen, profile and self._refitted(profile))
+
+    def calibrate(self, samples: Iterable[tuple[Face, Target | Sequence[float]]]) -> Profile:
+        """Fit a profile to faces that looked at screen points (0..1) or `Target`s. `process` uses it from now on."""
+        indices: dict[Target, int] = {}
+        labelled = []
+        for face, where in samples:
+            if not isinstance(face, Face):
+                raise SettingsError(f"A sample is one face from `observe` and its target, not a {type(face).__name__}.")
+            target = where if isinstance(where, Target) else Target(point=where)  # type: ignore[arg-type]
+            labelled.append(Sample(face=face, target=target, target_index=indices.setdefault(target, len(indices))))
+        profile = fit_profile(self.model, self.screen, labelled)
+        self.use_profile(profile)
+        return profile
+
+    def load_profile(self, path: str | Path) -> Profile:
+        """Read what `Profile.save` wrote, and fit it to this model. `process` uses it from now on."""
+        profile = load_profile(path, self.model)
+        self.use_profile(profile)
+        return profile
+
+    def use_profile(self, profile: Profile | None, face_id: int | None = None) -> None:
+        """Set what `process` applies to `face_id`, or by default to the one user. None is uncalibrated."""
+        if profile is None:
+            self.calibrator.bindings.unbind(face_id)
+        else:
+            self.calibrator.bindings.bind(self._refitted(profile), face_id)
+
+    def _refitted(self, profile: Profile) -> Profile:
+        if profile.model_fingerprint == self.model.fingerprint:
+            return profile
+        return fit_profile(self.model, profile.screen, profile.samples)
