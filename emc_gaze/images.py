@@ -1,0 +1,123 @@
+"""Decodes the images that ROS drivers publish and bags hold into RGB, without ROS."""
+
+import struct
+from array import array
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from emc_gaze.errors import ImageError
+
+MIN_SIDE_PX = 32
+MAX_PIXELS = 4096 * 4096
+
+Buffer = bytes | bytearray | memoryview | array | NDArray[np.uint8]  # type: ignore[type-arg]
+
+
+class _Layout(NamedTuple):
+    channels: int
+    to_rgb: int | None
+    sample_bytes: int = 1
+    subsampled: bool = False  # Pairs of pixels share their colour.
+    chroma_plane: bool = False  # Half as many rows of colour follow the rows of brightness.
+
+
+# OpenCV names a Bayer pattern by its second row, ROS by its first.
+_BAYER = {
+    "rggb": cv2.COLOR_BayerBG2RGB,
+    "bggr": cv2.COLOR_BayerRG2RGB,
+    "gbrg": cv2.COLOR_BayerGR2RGB,
+    "grbg": cv2.COLOR_BayerGB2RGB,
+}
+_BY_DEPTH = {
+    "rgb": (3, None),
+    "bgr": (3, cv2.COLOR_BGR2RGB),
+    "rgba": (4, cv2.COLOR_RGBA2RGB),
+    "bgra": (4, cv2.COLOR_BGRA2RGB),
+    "mono": (1, cv2.COLOR_GRAY2RGB),
+    **{f"bayer_{pattern}": (1, code) for pattern, code in _BAYER.items()},
+}
+_LAYOUTS = {
+    **{f"{name}{8 * size}": _Layout(*layout, size) for name, layout in _BY_DEPTH.items() for size in (1, 2)},
+    **dict.fromkeys(("yuv422", "uyvy"), _Layout(2, cv2.COLOR_YUV2RGB_UYVY, subsampled=True)),
+    **dict.fromkeys(("yuv422_yuy2", "yuyv"), _Layout(2, cv2.COLOR_YUV2RGB_YUY2, subsampled=True)),
+    "nv12": _Layout(1, cv2.COLOR_YUV2RGB_NV12, subsampled=True, chroma_plane=True),
+    "nv21": _Layout(1, cv2.COLOR_YUV2RGB_NV21, subsampled=True, chroma_plane=True),
+    "8UC1": _Layout(1, cv2.COLOR_GRAY2RGB),
+    "8UC3": _Layout(3, cv2.COLOR_BGR2RGB),
+}
+_PNG_START = b"\x89PNG\r\n\x1a\n"
+_JPEG_START = b"\xff\xd8"
+_JPEG_FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+
+
+def decode_raw(
+    data: Buffer, *, encoding: str, width_px: int, height_px: int, step_bytes: int, big_endian: bool = False
+) -> NDArray[np.uint8]:
+    """The fields of a sensor_msgs/Image as (height, width, 3) RGB. Unpadded rgb8 shares the memory of `data`."""
+    layout = _LAYOUTS.get(encoding)
+    if layout is None:
+        raise ImageError(f"Unknown image encoding {encoding!r}. Set the driver to one of: {', '.join(_LAYOUTS)}.")
+    _check_size(width_px, height_px)
+    if (layout.subsampled and width_px % 2) or (layout.chroma_plane and height_px % 2):
+        raise ImageError(f"A {encoding} image cannot be {width_px}x{height_px}. Set the driver to an even size.")
+
+    rows = height_px * 3 // 2 if layout.chroma_plane else height_px
+    row_bytes = width_px * layout.channels * layout.sample_bytes
+    flat = np.frombuffer(data, np.uint8)
+    if step_bytes < row_bytes or flat.size < rows * step_bytes:
+        raise ImageError(
+            f"The image is cut short: {width_px}x{height_px} {encoding} needs {rows} rows of {row_bytes} bytes or "
+            f"more, but there are {flat.size} bytes in rows of {step_bytes}. Check the driver's encoding."
+        )
+    samples = np.ascontiguousarray(flat[: rows * step_bytes].reshape(rows, step_bytes)[:, :row_bytes])
+    if layout.sample_bytes == 2:
+        wide = samples.view(">u2" if big_endian else "<u2")
+        # Sensors of 10 or 12 bits often fill only the low ones.
+        samples = (wide >> max(0, int(wide.max()).bit_length() - 8)).astype(np.uint8)
+    pixels = samples.reshape(rows, width_px, layout.channels)
+    return pixels if layout.to_rgb is None else np.asarray(cv2.cvtColor(pixels, layout.to_rgb), np.uint8)
+
+
+def decode_compressed(data: Buffer) -> NDArray[np.uint8]:
+    """A JPEG or PNG file's bytes as (height, width, 3) RGB."""
+    flat = np.frombuffer(data, np.uint8)
+    damaged = "The compressed image is cut short or damaged. Check the camera's cable and the network."
+    try:
+        _check_size(*_declared_size_px(flat.data))
+    except struct.error as error:
+        raise ImageError(damaged) from error
+    # CameraInfo describes the pixels as they are stored, so an EXIF rotation must not turn them.
+    bgr = cv2.imdecode(flat, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+    if bgr is None:
+        raise ImageError(damaged)
+    return np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), np.uint8)
+
+
+def _declared_size_px(data: memoryview) -> tuple[int, int]:
+    """Width and height from the header: a small file can unpack to gigabytes."""
+    if data[:8] == _PNG_START:
+        width_px, height_px = struct.unpack_from(">II", data, 16)
+        return width_px, height_px
+    if data[:2] != _JPEG_START:
+        raise ImageError("The compressed image is neither JPEG nor PNG. Set the driver to one of these.")
+    offset = 2
+    while True:
+        lead, marker, length = struct.unpack_from(">BBH", data, offset)
+        if lead != 0xFF:
+            raise struct.error("no JPEG marker")
+        if marker in _JPEG_FRAME_MARKERS:
+            height_px, width_px = struct.unpack_from(">HH", data, offset + 5)
+            return width_px, height_px
+        offset += 1 if marker == 0xFF else 2 + length
+
+
+def _check_size(width_px: int, height_px: int) -> None:
+    if min(width_px, height_px) < MIN_SIDE_PX:
+        raise ImageError(f"A {width_px}x{height_px} image is too small to show eyes. Set the camera to 640x480.")
+    if width_px * height_px > MAX_PIXELS:
+        raise ImageError(
+            f"A {width_px}x{height_px} image is too large: the limit is {MAX_PIXELS:,} pixels. Lower the camera's size."
+        )
