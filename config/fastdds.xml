@@ -1,0 +1,25 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Fast DDS's default shared-memory segment (512 KB) is smaller than one 640x480 colour image, so frames get lost.
+     The nodes use this profile unless you have one of your own. UDP stays, for discovery and for other machines. -->
+<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+  <transport_descriptors>
+    <transport_descriptor>
+      <transport_id>emc_gaze_shared_memory</transport_id>
+      <type>SHM</type>
+      <segment_size>16777216</segment_size>
+    </transport_descriptor>
+    <transport_descriptor>
+      <transport_id>emc_gaze_udp</transport_id>
+      <type>UDPv4</type>
+    </transport_descriptor>
+  </transport_descriptors>
+  <participant profile_name="emc_gaze" is_default_profile="true">
+    <rtps>
+      <userTransports>
+        <transport_id>emc_gaze_shared_memory</transport_id>
+        <transport_id>emc_gaze_udp</transport_id>
+      </userTransports>
+      <useBuiltinTransports>false</useBuiltinTransports>
+    </rtps>
+  </participant>
+</profiles>

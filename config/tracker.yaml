@@ -1,0 +1,93 @@
+# Every parameter, at its default. Copy this file and pass it as params_file:=, or with --params-file.
+# Each node takes the names that it knows. Those that a preset sets are commented out, since a value here would win.
+/**:
+  ros__parameters:
+    # ---- Several nodes ----
+    # Whether the node configures and activates itself.
+    autostart: true
+    # A named set of defaults for the other parameters. (default, lipe)
+    preset: "default"
+    # A shipped model's name, or the folder of an exported one.
+    # model: "multirate"
+
+    # ---- camera ----
+    # Camera index, device, video file or URL.
+    source: "0"
+    # Whether a video file starts again at its end.
+    loop: false
+    # Image width to ask of a camera. (32 to 4096)
+    width_px: 640
+    # Image height to ask of a camera. (32 to 4096)
+    height_px: 480
+    # Frame rate to ask of a camera. (1 to 240)
+    rate_hz: 30.0
+    # Time from exposure until a frame arrives. It is taken off the stamp. (0 to 5)
+    latency_s: 0.0
+    # The camera's optical frame, for every header.
+    frame_id: "camera_optical_frame"
+
+    # ---- landmarks ----
+    # An existing driver's images, in place of the camera node. A name may end in /compressed.
+    image_topic: ""
+    # The CameraInfo topic. Empty: camera_info beside the images.
+    camera_info_topic: ""
+    # Whether to ask image_topic for reliable delivery, which a best-effort driver refuses.
+    reliable_images: false
+    # Landmark back end. auto is mediapipe up to Python 3.12 and litert after it. (auto, mediapipe, litert)
+    backend: "auto"
+    # Field of view along the image's longer side, used when there are no intrinsics. (10 to 150)
+    fov_deg: 60.0
+    # Most faces to follow at once. (1 to 16)
+    max_faces: 4
+    # Time between searches for new faces. (0 to 10)
+    search_period_s: 0.25
+    # Whether faces carry their eye region. Without it only the coarse branch runs.
+    keep_eye_pixels: true
+
+    # ---- estimator ----
+    # The fine branch runs on every nth frame. (1 to 30)
+    # fine_period: 3
+    # Whether fast eye motion runs the fine branch at once.
+    # fine_on_saccade: true
+    # Between fine frames: mix leans toward the coarse estimate; change adds the coarse estimate's change. (change, mix)
+    # blend: "change"
+    # Speed of the pupil landmarks at which the coarse weight reaches 1. (0.001 to 1)
+    saccade_speed_m_s: 0.03
+
+    # ---- calibration ----
+    # The screen's width. (1 to 100000)
+    screen_width_px: 1920
+    # The screen's height. (1 to 100000)
+    screen_height_px: 1080
+    # The screen's width; 0 if unknown. (0 to 100)
+    screen_width_m: 0.0
+    # The screen's height; 0 if unknown. (0 to 100)
+    screen_height_m: 0.0
+    # The screen's centre in the optical frame. All zero: just under the camera.
+    screen_center_m: [0.0, 0.0, 0.0]
+    # Turns the screen's axes (the viewer's right, down, away) into the optical frame.
+    screen_orientation_xyzw: [0.0, 1.0, 0.0, 0.0]
+    # A saved profile to load at configure time.
+    profile: ""
+    # Time given to the eyes to reach a target before samples count. (0 to 5)
+    settle_s: 0.4
+    # Steady frames kept for each target. (1 to 30)
+    samples_per_target: 5
+    # Time after which collecting a target fails. (0.1 to 120)
+    collect_timeout_s: 4.0
+    # Folder of named profiles. Nothing is saved unasked.
+    profile_dir: "~/.local/share/emc_gaze/profiles"
+    # Folder of recordings. Each needs the person's consent.
+    session_dir: "~/.local/share/emc_gaze/sessions"
+    # Stretches a routine's pauses and moving targets; 2 is half the speed. (0.05 to 5)
+    routine_time_scale: 1.0
+
+    # ---- smoother ----
+    # The filter. (one_euro, ema, none)
+    smoothing: "one_euro"
+    # One Euro: cutoff while the gaze rests. (0.01 to 100)
+    min_cutoff_hz: 0.6
+    # One Euro: cutoff added, in Hz for each rad/s of gaze speed. (0 to 1000)
+    speed_gain: 12.0
+    # EMA: time constant. (0.001 to 10)
+    ema_time_s: 0.1

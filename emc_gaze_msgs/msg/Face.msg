@@ -1,0 +1,10 @@
+# One face in one frame. Pixel (0, 0) is the image's top-left corner; x runs right and y down.
+
+int32 face_id                 # Stays the same while the face is followed. It does not identify a person.
+bool blinking                 # Whether the eyes are closed.
+string backend                # The landmark back end's name.
+Intrinsics intrinsics         # The camera that the pixel values refer to.
+float32[1434] landmarks_px    # x, y, z in pixels for each of MediaPipe's 478 points; z grows away from the camera.
+sensor_msgs/Image eye_region  # Both eyes, rgb8, at the camera's resolution. Empty when eye pixels are not kept.
+uint32 eye_region_left_px     # The region's left edge in the image, in pixels.
+uint32 eye_region_top_px      # The region's top edge in the image, in pixels.

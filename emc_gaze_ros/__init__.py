@@ -1,0 +1,1 @@
+"""The ROS 2 nodes: parameters and messages around the stages of `emc_gaze`."""

@@ -1,0 +1,56 @@
+"""The nodes of one process, on one single-threaded executor."""
+
+import traceback
+from collections.abc import Sequence
+from pkgutil import resolve_name
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.logging import get_logger
+from rclpy.signals import SignalHandlerOptions
+
+from emc_gaze_ros.graph import EXIT_BAD_SETTINGS, PACKAGE, NodeSpec
+from emc_gaze_ros.links import Handover
+from emc_gaze_ros.stage import StageNode
+
+
+class Graph:
+    def __init__(self, specs: Sequence[NodeSpec], arguments: list[str]) -> None:
+        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+        self.handover: Handover = {}
+        self.nodes: dict[str, StageNode] = {}
+        self._executor = SingleThreadedExecutor()
+        self._stopped = False
+        parameters: dict[str, object] = {}
+        # Last stage first: each node is then ready before its input starts to flow.
+        for spec in reversed(specs):
+            if spec.wanted(parameters):
+                node = self.nodes[spec.name] = resolve_name(spec.implementation)(spec.name, self.handover)
+                self._executor.add_node(node)
+                parameters |= node.values
+
+    def __enter__(self) -> "Graph":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for node in reversed(self.nodes.values()):
+            node.close()
+        self._executor.shutdown()
+        for node in self.nodes.values():
+            node.destroy_node()
+        rclpy.shutdown()
+
+    def spin(self) -> int:
+        if not all(node.autostart() for node in self.nodes.values()):
+            return EXIT_BAD_SETTINGS
+        while not self._stopped:
+            try:
+                self._executor.spin_once()
+            except Exception:  # noqa: BLE001 (rclpy itself raises on a lifecycle request that the state forbids)
+                get_logger(PACKAGE).error(traceback.format_exc(), throttle_duration_sec=5.0)
+        return 0
+
+    def stop(self) -> None:
+        """Ends `spin`, from any thread."""
+        self._stopped = True
+        self._executor.wake()

@@ -1,0 +1,53 @@
+"""The graph, described once for the launch file, the one-process tracker and the tests. Imports no ROS."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+PACKAGE = "emc_gaze"
+NAMESPACE = "emc_gaze"
+EXIT_BAD_SETTINGS = 2
+
+
+@dataclass(frozen=True)
+class NodeSpec:
+    name: str  # Also the name of its executable.
+    implementation: str  # module:class
+    replaced_by: str = ""  # A parameter that, when set, makes this node unnecessary.
+
+    def wanted(self, parameters: Mapping[str, object]) -> bool:
+        return not parameters.get(self.replaced_by)
+
+
+# In the order in which a frame passes through them.
+NODES = (
+    NodeSpec("camera", "emc_gaze_ros.nodes.camera:CameraNode", replaced_by="image_topic"),
+    NodeSpec("landmarks", "emc_gaze_ros.nodes.landmarks:LandmarksNode"),
+    NodeSpec("estimator", "emc_gaze_ros.nodes.estimator:EstimatorNode"),
+    NodeSpec("calibration", "emc_gaze_ros.nodes.calibration:CalibrationNode"),
+    NodeSpec("smoother", "emc_gaze_ros.nodes.smoother:SmootherNode"),
+)
+
+# The parameters that are launch arguments too. Every node is given them, and takes those that it declares.
+ARGUMENTS = {
+    "source": "Camera index, device, video file or URL.",
+    "loop": "Whether a video file starts again at its end.",
+    "image_topic": "An existing driver's image topic, used in place of the camera node.",
+    "model": "A shipped model's name, or a model folder.",
+    "preset": "A named set of estimator settings.",
+}
+
+
+def environment(share: Path) -> dict[str, str]:
+    """Variables to add to the environment of a node's process. `share` is the package's share folder."""
+    # Idle BLAS threads spin, and our matrices are too small to gain from them.
+    added = {"OPENBLAS_NUM_THREADS": os.environ.get("OPENBLAS_NUM_THREADS", "1")}
+    own_transports = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS")
+    if not (
+        any(os.environ.get(name) for name in own_transports)
+        or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()
+        or os.environ.get("ROS_LOCALHOST_ONLY") == "1"  # Our UDP transport would undo Humble's restriction.
+    ):
+        added["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(share / "config" / "fastdds.xml")
+    return added

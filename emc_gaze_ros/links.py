@@ -1,0 +1,49 @@
+"""The topics between the nodes. Within one process a value goes by direct call and is never serialised."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeAlias, TypeVar
+
+from rclpy.node import Node
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+
+from emc_gaze_msgs import msg
+from emc_gaze_ros.messages.faces import faces_from_msg, faces_to_msg
+from emc_gaze_ros.messages.features import features_from_msg, features_to_msg
+from emc_gaze_ros.messages.gaze import gaze_from_msg, gaze_to_msg, gazes_from_msg, gazes_to_msg
+from emc_gaze_ros.messages.images import image_from_msg, image_to_msg
+
+T = TypeVar("T")
+Listener: TypeAlias = Callable[[T, Header], None]
+Handover: TypeAlias = dict[str, list[Listener[Any]]]  # The listeners to each topic that this process produces.
+
+
+@dataclass(frozen=True)
+class Link(Generic[T]):
+    topic: str
+    message_type: Any
+    to_msg: Callable[[T, Header], Any]
+    from_msg: Callable[[Any], T]
+    depth: int = 1  # Delivery is reliable, and a slow reader loses old frames rather than lag.
+
+
+IMAGE = Link("image_raw", Image, image_to_msg, image_from_msg)
+FACES = Link("faces", msg.Faces, faces_to_msg, faces_from_msg, depth=2)
+FEATURES = Link("features", msg.Features, features_to_msg, features_from_msg, depth=2)
+RAW_GAZES = Link("gazes_raw", msg.Gazes, gazes_to_msg, gazes_from_msg, depth=2)
+GAZES = Link("gazes", msg.Gazes, gazes_to_msg, gazes_from_msg, depth=2)
+GAZE = Link("gaze", msg.Gaze, gaze_to_msg, gaze_from_msg, depth=16)  # One frame gives a message for each face.
+
+
+class Outlet(Generic[T]):
+    def __init__(self, node: Node, link: Link[T], handover: Handover) -> None:
+        self._link = link
+        self._publisher = node.create_publisher(link.message_type, link.topic, link.depth)
+        self._listeners = handover.setdefault(link.topic, [])
+
+    def send(self, value: T, header: Header) -> None:
+        for listener in self._listeners:
+            listener(value, header)
+        if self._publisher.get_subscription_count():
+            self._publisher.publish(self._link.to_msg(value, header))

@@ -1,0 +1,1 @@
+"""Conversions between the objects of `emc_gaze` and ROS messages."""

@@ -1,0 +1,1 @@
+"""One lifecycle node for each stage."""

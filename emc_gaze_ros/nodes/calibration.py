@@ -1,0 +1,128 @@
+"""The calibration node: gaze from features, and the services that make and keep profiles."""
+
+import inspect
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.clock import Clock, ClockType
+from rclpy.task import Future
+from std_msgs.msg import Header
+
+from emc_gaze.calibration.calibrator import Calibrator
+from emc_gaze.calibration.collection import Collection
+from emc_gaze.errors import CalibrationError, GazeError
+from emc_gaze.estimation.features import Features
+from emc_gaze.estimation.model import Model
+from emc_gaze.faces.face import Face
+from emc_gaze.settings import Settings
+from emc_gaze_msgs import srv
+from emc_gaze_msgs.msg import Status
+from emc_gaze_ros.links import FACES, FEATURES, RAW_GAZES, Handover
+from emc_gaze_ros.messages.calibration import face_id_from_msg, report_to_msg, screen_from_msg, target_from_msg
+from emc_gaze_ros.options import Options
+from emc_gaze_ros.stage import StageNode
+
+_TICK_S = 0.1
+
+
+class CalibrationNode(StageNode):
+    def __init__(self, name: str, handover: Handover) -> None:
+        super().__init__(name, handover)
+        self._gazes = self.outlet(RAW_GAZES)
+        self._awaited: tuple[Collection, Future] | None = None
+        # Steady, so that a request times out even while simulated time stands still.
+        self._ticks = self.create_timer(_TICK_S, self._on_tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._ticks.cancel()
+        self._serve("start", srv.StartCalibration, self._start)
+        self._serve("collect", srv.CollectTarget, self._collect)
+        self._serve("discard", srv.DiscardTarget, self._discard)
+        self._serve("fit", srv.FitCalibration, self._fit)
+        self._serve("reset", srv.ResetCalibration, self._reset)
+        self._serve("save", srv.SaveProfile, self._save)
+        self._serve("load", srv.LoadProfile, self._load)
+
+    def configure(self) -> None:
+        self._calibrator = Calibrator(Model(self.settings.model), self.options.screen, self.settings)
+        if self.options.profile:
+            self._calibrator.load(self.options.profile)
+
+    def change(self, settings: Settings, options: Options) -> None:
+        self._calibrator.screen, self._calibrator.settings = options.screen, settings
+
+    def activate(self) -> None:
+        self.listen(FACES, self._on_faces)
+        self.listen(FEATURES, self._on_features)
+        self.while_active.callback(self._reply_if_collected)
+        self.while_active.callback(self._calibrator.cancel)
+
+    def _on_features(self, frame: list[Features], header: Header) -> None:
+        self._gazes.send(self._calibrator.apply(frame), header)
+
+    def _on_faces(self, faces: list[Face], _: Header) -> None:
+        self._calibrator.feed(faces)
+        self._reply_if_collected()
+
+    def _on_tick(self) -> None:
+        self._calibrator.tick(time.monotonic())
+        self._reply_if_collected()
+
+    def _reply_if_collected(self) -> None:
+        if self._awaited and self._awaited[0].done:
+            self._awaited[1].set_result(None)
+            self._awaited = None
+            self._ticks.cancel()
+
+    def _serve(self, verb: str, service_type: Any, handler: Callable[[Any, Any], str | Awaitable[str]]) -> None:
+        """`handler` fills the response, and returns the sentence of a success or raises a `GazeError`."""
+
+        async def respond(request: Any, response: Any) -> Any:
+            if not self.active:
+                response.status = Status(code=Status.INACTIVE, message="The calibration node is not active.")
+                return response
+            try:
+                outcome = handler(request, response)
+                response.status.message = await outcome if inspect.isawaitable(outcome) else outcome
+            except GazeError as error:
+                code = int(error.code) if isinstance(error, CalibrationError) else Status.BAD_REQUEST
+                response.status = Status(code=code, message=str(error))
+            return response
+
+        # In the node's own group, a request that awaits would hold up every frame.
+        self.create_service(service_type, f"calibration/{verb}", respond, callback_group=ReentrantCallbackGroup())
+
+    def _start(self, request: Any, _: Any) -> str:
+        self._calibrator.start(screen_from_msg(request.screen), face_id_from_msg(request.face_id))
+        return "Started. Show each target and collect it, then fit."
+
+    async def _collect(self, request: Any, response: Any) -> str:
+        collection, done = self._calibrator.collect(target_from_msg(request.target), time.monotonic()), Future()
+        self._awaited = collection, done
+        self._ticks.reset()
+        await done
+        if collection.error:
+            raise collection.error
+        response.index, response.samples = collection.target_index, len(collection.frames)
+        return f"Kept {response.samples} frames as target {response.index}."
+
+    def _discard(self, request: Any, _: Any) -> str:
+        self._calibrator.discard(request.index)
+        return f"Discarded target {request.index}."
+
+    def _fit(self, _: Any, response: Any) -> str:
+        response.report = report_to_msg(self._calibrator.fit())
+        return f"Calibrated. Targets fitted: {len(response.report.targets)}."
+
+    def _reset(self, request: Any, _: Any) -> str:
+        self._calibrator.reset(face_id_from_msg(request.face_id))
+        self._reply_if_collected()
+        return "The gaze is uncalibrated again."
+
+    def _save(self, request: Any, _: Any) -> str:
+        self._calibrator.save(request.name, face_id_from_msg(request.face_id))
+        return f"Saved as {self._calibrator.folder.path(request.name)}."
+
+    def _load(self, request: Any, response: Any) -> str:
+        response.report = report_to_msg(self._calibrator.load(request.name, face_id_from_msg(request.face_id)))
+        return f"Loaded {request.name!r}."

@@ -1,0 +1,74 @@
+"""The landmarks node: faces from images."""
+
+import posixpath
+
+from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from std_msgs.msg import Header
+
+from emc_gaze.arrays import Array
+from emc_gaze.estimation.model import Model
+from emc_gaze.geometry.camera import Intrinsics
+from emc_gaze.settings import Settings
+from emc_gaze.tracker import finder_for
+from emc_gaze_ros.links import FACES, IMAGE, Handover
+from emc_gaze_ros.messages.common import stamp_s
+from emc_gaze_ros.messages.images import image_from_compressed_msg, image_from_msg, intrinsics_from_camera_info
+from emc_gaze_ros.options import Options
+from emc_gaze_ros.stage import StageNode
+
+_SILENCE_S = 5.0
+_COMPRESSED = "/compressed"
+
+
+class LandmarksNode(StageNode):
+    def __init__(self, name: str, handover: Handover) -> None:
+        super().__init__(name, handover)
+        self._faces = self.outlet(FACES)
+        self._intrinsics: Intrinsics | None = None
+        self._heard = False
+        self._saw_face: bool | None = None
+
+    def configure(self) -> None:
+        self._finder = finder_for(Model(self.settings.model), self.settings)
+        self._topic = self.options.image_topic or IMAGE.topic
+        self._intrinsics = None
+
+    def change(self, settings: Settings, options: Options) -> None:
+        self._finder.settings = settings.changed(keep_eye_pixels=self._finder.settings.keep_eye_pixels)
+
+    def activate(self) -> None:
+        if self.options.image_topic:
+            self._subscribe_to_driver()
+        else:
+            self.listen(IMAGE, self._on_image)
+        beside = posixpath.join(posixpath.dirname(self._topic.removesuffix(_COMPRESSED)), "camera_info")
+        self.subscribe(CameraInfo, self.options.camera_info_topic or beside, self._on_info, qos_profile_sensor_data)
+        self.while_active.callback(self.destroy_timer, self.create_timer(_SILENCE_S, self._warn_of_silence))
+
+    def _subscribe_to_driver(self) -> None:
+        compressed = self._topic.endswith(_COMPRESSED)
+        kind, decode = (CompressedImage, image_from_compressed_msg) if compressed else (Image, image_from_msg)
+        reliability = ReliabilityPolicy.RELIABLE if self.options.reliable_images else ReliabilityPolicy.BEST_EFFORT
+        qos = QoSProfile(depth=IMAGE.depth, reliability=reliability)
+        self.subscribe(kind, self._topic, lambda image: self._on_image(decode(image), image.header), qos)
+
+    def _on_info(self, message: CameraInfo) -> None:
+        name = posixpath.basename(self._topic.removesuffix(_COMPRESSED))
+        self._intrinsics = intrinsics_from_camera_info(message, rectified="rect" in name.split("_"))
+
+    def _on_image(self, rgb: Array, header: Header) -> None:
+        self._heard = True
+        faces = self._finder.update(rgb, stamp_s(header), self._intrinsics)
+        if bool(faces) != self._saw_face:
+            self._saw_face = bool(faces)
+            self.get_logger().info("A face is in view." if faces else "No face is in view, so there is no gaze.")
+        self._faces.send(faces, header)
+
+    def _warn_of_silence(self) -> None:
+        if not self._heard:
+            self.get_logger().warning(
+                f"No usable image on {self.resolve_topic_name(self._topic)} for {_SILENCE_S:g} s. "
+                "Is the camera running, and is that its topic?"
+            )
+        self._heard = False

@@ -1,0 +1,66 @@
+"""The parameters that only the nodes have. The others are the fields of `emc_gaze.Settings`."""
+
+from dataclasses import dataclass
+
+from emc_gaze.geometry.screen import FACING_THE_PERSON_XYZW, Screen
+from emc_gaze.settings import PRESETS, check_settings, setting
+from emc_gaze_ros.graph import NODES
+
+_EVERY_NODE = " ".join(spec.name for spec in NODES)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    autostart: bool = setting(True, _EVERY_NODE, "Whether the node configures and activates itself.")
+    preset: str = setting(
+        "default",
+        "landmarks estimator calibration smoother",
+        "A named set of defaults for the other parameters.",
+        among=tuple(PRESETS),
+    )
+
+    source: str = setting("0", "camera", "Camera index, device, video file or URL.")
+    loop: bool = setting(False, "camera", "Whether a video file starts again at its end.")
+    width_px: int = setting(640, "camera", "Image width to ask of a camera.", within=(32, 4096))
+    height_px: int = setting(480, "camera", "Image height to ask of a camera.", within=(32, 4096))
+    rate_hz: float = setting(30.0, "camera", "Frame rate to ask of a camera.", within=(1.0, 240.0))
+    latency_s: float = setting(
+        0.0, "camera", "Time from exposure until a frame arrives. It is taken off the stamp.", within=(0.0, 5.0)
+    )
+    frame_id: str = setting("camera_optical_frame", "camera", "The camera's optical frame, for every header.")
+
+    image_topic: str = setting(
+        "", "landmarks", "An existing driver's images, in place of the camera node. A name may end in /compressed."
+    )
+    camera_info_topic: str = setting("", "landmarks", "The CameraInfo topic. Empty: camera_info beside the images.")
+    reliable_images: bool = setting(
+        False, "landmarks", "Whether to ask image_topic for reliable delivery, which a best-effort driver refuses."
+    )
+
+    screen_width_px: int = setting(1920, "calibration", "The screen's width.", within=(1, 100_000))
+    screen_height_px: int = setting(1080, "calibration", "The screen's height.", within=(1, 100_000))
+    screen_width_m: float = setting(0.0, "calibration", "The screen's width; 0 if unknown.", within=(0.0, 100.0))
+    screen_height_m: float = setting(0.0, "calibration", "The screen's height; 0 if unknown.", within=(0.0, 100.0))
+    screen_center_m: tuple[float, float, float] = setting(
+        (0.0, 0.0, 0.0), "calibration", "The screen's centre in the optical frame. All zero: just under the camera."
+    )
+    screen_orientation_xyzw: tuple[float, float, float, float] = setting(
+        FACING_THE_PERSON_XYZW,
+        "calibration",
+        "Turns the screen's axes (the viewer's right, down, away) into the optical frame.",
+    )
+    profile: str = setting("", "calibration", "A saved profile to load at configure time.")
+
+    def __post_init__(self) -> None:
+        check_settings(self)
+
+    @property
+    def screen(self) -> Screen:
+        return Screen(
+            width_px=self.screen_width_px,
+            height_px=self.screen_height_px,
+            width_m=self.screen_width_m or None,
+            height_m=self.screen_height_m or None,
+            center_m=self.screen_center_m if any(self.screen_center_m) else None,
+            orientation_xyzw=self.screen_orientation_xyzw,
+        )

@@ -1,0 +1,61 @@
+"""ROS parameters, made from the fields of `Options` and `Settings`."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import Field, fields
+from typing import Any
+
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+
+from emc_gaze.settings import Settings
+from emc_gaze_ros.options import Options
+
+FIELDS: dict[str, Field[Any]] = {entry.name: entry for entry in (*fields(Options), *fields(Settings))}
+_OPTION_NAMES = {entry.name for entry in fields(Options)}
+
+# Read only while a node starts.
+READ_ONLY = {"autostart", "preset"}
+# Read only while a node is being configured.
+FIXED = {"model", "backend", "keep_eye_pixels", "image_topic", "camera_info_topic", "reliable_images", "profile"}
+
+
+def names_of(node_name: str) -> list[str]:
+    return [name for name, entry in FIELDS.items() if node_name in entry.metadata["stages"]]
+
+
+def descriptor(name: str, *, with_range: bool) -> ParameterDescriptor:
+    entry = FIELDS[name]
+    within, among = entry.metadata["within"], entry.metadata["among"]
+    # Dynamic, because a command line turns `source:=0` into an integer, and people write 1 for 1.0.
+    result = ParameterDescriptor(
+        name=name,
+        description=entry.metadata["description"],
+        additional_constraints=f"One of: {', '.join(among)}" if among else "",
+        dynamic_typing=True,
+        read_only=name in READ_ONLY,
+    )
+    if with_range and within and isinstance(entry.default, float):
+        result.floating_point_range = [FloatingPointRange(from_value=float(within[0]), to_value=float(within[1]))]
+    elif with_range and within:
+        result.integer_range = [IntegerRange(from_value=within[0], to_value=within[1], step=1)]
+    return result
+
+
+def parse(values: Mapping[str, Any]) -> tuple[Settings, Options]:
+    """Raises `SettingsError` for a bad value."""
+    typed = {name: _as_meant(value, FIELDS[name].default) for name, value in values.items()}
+    options = Options(**{name: value for name, value in typed.items() if name in _OPTION_NAMES})
+    overrides = {name: value for name, value in typed.items() if name not in _OPTION_NAMES}
+    return Settings.from_preset(options.preset, **overrides), options
+
+
+def _as_meant(value: Any, default: Any) -> Any:
+    """Undoes the type that YAML or a launch argument gave a value. What cannot be meant is left for the checks."""
+    if isinstance(default, str) and type(value) is int:
+        return str(value)
+    if isinstance(default, bool) and isinstance(value, str):
+        return {"true": True, "false": False}.get(value.lower(), value)
+    if isinstance(default, tuple) and not isinstance(value, str):
+        with suppress(TypeError):
+            return tuple(value)
+    return value

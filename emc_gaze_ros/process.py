@@ -1,0 +1,48 @@
+"""Runs one node, or the whole graph, in this process."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from ament_index_python import get_package_share_path
+
+from emc_gaze_ros.graph import NODES, PACKAGE, environment
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def main(executable: str) -> int:
+    with node_process() as on_interrupt:
+        from emc_gaze_ros.executor import Graph  # After the environment is set: NumPy reads it on import.
+
+        with Graph([spec for spec in NODES if executable in (spec.name, "tracker")], sys.argv) as graph:
+            on_interrupt(graph.stop)
+            return graph.spin()
+
+
+@contextmanager
+def node_process() -> Iterator[Callable[[Callable[[], None]], None]]:
+    """Sets the environment, and yields a function that takes what to call on Ctrl-C or SIGTERM.
+
+    The call comes from a thread of its own, so a signal never raises inside a callback or closes ROS under one.
+    """
+    os.environ.update(environment(get_package_share_path(PACKAGE)))
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    signal.set_wakeup_fd(writer)
+    for number in _STOP_SIGNALS:
+        signal.signal(number, lambda *_: None)
+
+    def wait_then(stop: Callable[[], None]) -> None:
+        os.read(reader, 1)
+        stop()
+
+    try:
+        yield lambda stop: threading.Thread(target=wait_then, args=[stop], daemon=True).start()
+    finally:
+        # Under `ros2 launch` a second signal can follow the terminal's, while Python is already exiting.
+        for number in _STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)

@@ -1,0 +1,147 @@
+"""What every node shares: its parameters, its lifecycle, and its links to the other nodes."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from typing import Any, TypeVar
+
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from rclpy.parameter import Parameter
+from rclpy.qos import QoSProfile
+
+from emc_gaze.errors import GazeError, SettingsError
+from emc_gaze.settings import PRESETS, Settings, refuse_unknown
+from emc_gaze_ros import parameters
+from emc_gaze_ros.graph import NAMESPACE
+from emc_gaze_ros.links import Handover, Link, Listener, Outlet
+from emc_gaze_ros.options import Options
+
+T = TypeVar("T")
+
+
+class StageNode(LifecycleNode):
+    """A subclass fills in `configure`, `activate` and `change`, which report trouble by raising a `GazeError`."""
+
+    def __init__(self, name: str, handover: Handover) -> None:
+        super().__init__(name, namespace=NAMESPACE)
+        self.settings, self.options = Settings(), Options()
+        self.configured = self.active = False
+        self.while_active = ExitStack()  # Unwound on deactivation.
+        self.values: dict[str, Any] = {}
+        self._handover = handover
+        for parameter in parameters.names_of(name):  # The preset comes before what it sets.
+            preset = PRESETS.get(str(self.values.get("preset")), {})
+            default = preset.get(parameter, parameters.FIELDS[parameter].default)
+            # The range is added once the value has passed, so that a bad one fails at configure time, with a sentence.
+            descriptor = parameters.descriptor(parameter, with_range=False)
+            self.values[parameter] = self.declare_parameter(parameter, default, descriptor).value
+        self._warn_of_misspelt_parameters()
+        self.add_on_set_parameters_callback(self._on_set_parameters)
+
+    def configure(self) -> None:
+        """Builds the stage from `settings` and `options`."""
+
+    def activate(self) -> None:
+        """Starts the flow of frames. Whatever must stop again goes onto `while_active`."""
+
+    def change(self, settings: Settings, options: Options) -> None:
+        """Applies new values to the configured stage, or raises and leaves it as it was."""
+
+    def outlet(self, link: Link[T]) -> Outlet[T]:
+        return Outlet(self, link, self._handover)
+
+    def listen(self, link: Link[T], listener: Listener[T]) -> None:
+        """Receives a link while active: by direct call when it is produced in this process, else by its topic."""
+        if link.topic in self._handover:
+            guarded = partial(self._guarded, listener)
+            self._handover[link.topic].append(guarded)
+            self.while_active.callback(self._handover[link.topic].remove, guarded)
+        else:
+            self.subscribe(
+                link.message_type, link.topic, lambda sent: listener(link.from_msg(sent), sent.header), link.depth
+            )
+
+    def subscribe(self, message_type: Any, topic: str, callback: Callable[[Any], None], qos: QoSProfile | int) -> None:
+        """Subscribes while active."""
+        subscription = self.create_subscription(message_type, topic, partial(self._guarded, callback), qos)
+        self.while_active.callback(self.destroy_subscription, subscription)
+
+    def autostart(self) -> bool:
+        """False if the node was to start by itself and could not."""
+        success = TransitionCallbackReturn.SUCCESS
+        return self.values["autostart"] is False or bool(
+            self.trigger_configure() == success and self.trigger_activate() == success
+        )
+
+    def close(self) -> None:
+        self.active = False
+        self.while_active.close()
+
+    def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
+        return self._transition("configure", self._configure)
+
+    def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        return self._transition("activate", self._activate)
+
+    def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        return self._transition("deactivate", self.close)
+
+    def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self.configured = False
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self.configured = False
+        return self._transition("shut down", self.close)
+
+    def _configure(self) -> None:
+        self.settings, self.options = parameters.parse(self.values)
+        self.configure()
+        for name in self.values:
+            if parameters.FIELDS[name].metadata["within"]:
+                self.set_descriptor(name, parameters.descriptor(name, with_range=True))
+        self.configured = True
+
+    def _activate(self) -> None:
+        self.activate()
+        self.active = True
+
+    def _transition(self, verb: str, action: Callable[[], None]) -> TransitionCallbackReturn:
+        try:
+            action()
+        except Exception as error:  # noqa: BLE001 (rclpy would swallow it without a word)
+            self.get_logger().error(f"Cannot {verb}: {error if isinstance(error, GazeError) else repr(error)}")
+            self.close()
+            return TransitionCallbackReturn.FAILURE
+        return TransitionCallbackReturn.SUCCESS
+
+    def _on_set_parameters(self, changes: list[Parameter]) -> SetParametersResult:
+        changed = {p.name: p.value for p in changes if p.name in self.values and p.value != self.values[p.name]}
+        try:
+            if self.configured and changed:
+                if fixed := parameters.FIXED.intersection(changed):
+                    raise SettingsError(f"Deactivate and clean up the node before changing {', '.join(sorted(fixed))}.")
+                settings, options = parameters.parse(self.values | changed)
+                self.change(settings, options)
+                self.settings, self.options = settings, options
+            else:
+                parameters.parse(changed)  # The other values may be bad, and still to be mended.
+        except GazeError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        self.values |= changed
+        return SetParametersResult(successful=True)
+
+    def _guarded(self, callback: Callable[..., None], *arguments: Any) -> None:
+        try:
+            callback(*arguments)
+        except GazeError as error:
+            self.get_logger().warning(str(error), throttle_duration_sec=5.0)
+
+    def _warn_of_misspelt_parameters(self) -> None:
+        # Only a warning: an enclosing launch file may set parameters for all of its nodes.
+        for name in self._parameter_overrides:
+            try:
+                refuse_unknown("parameter", [] if self.has_parameter(name) else [name], parameters.FIELDS)
+            except SettingsError as error:
+                self.get_logger().warning(str(error))

@@ -1,0 +1,56 @@
+"""The tracker as one process for each node."""
+
+from pathlib import Path
+
+from ament_index_python import get_package_share_path
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.events.process import ProcessExited
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from emc_gaze_ros.graph import ARGUMENTS, EXIT_BAD_SETTINGS, NAMESPACE, NODES, PACKAGE, environment
+
+SHARE = get_package_share_path(PACKAGE)
+
+
+def stop_on_bad_settings(event: ProcessExited, _: LaunchContext) -> Shutdown | None:
+    """Starting the node again would only repeat its complaint."""
+    return Shutdown(reason="a node refused its settings") if event.returncode == EXIT_BAD_SETTINGS else None
+
+
+def nodes(context: LaunchContext) -> list[Node]:
+    given = context.launch_configurations
+    arguments = {name: given[name] for name in ARGUMENTS if given[name]}
+    params_file = Path(given["params_file"]).expanduser().resolve(strict=True)
+    # As text, since a path may look like YAML: each node converts to its parameter's type.
+    overrides = [{name: ParameterValue(value, value_type=str)} for name, value in arguments.items()]
+    return [
+        Node(
+            package=PACKAGE,
+            executable=spec.name,
+            name=spec.name,
+            namespace=given["namespace"] or "/",
+            parameters=[params_file, *overrides],
+            additional_env=environment(SHARE),
+            output="screen",
+            respawn=True,
+            respawn_delay=1.0,
+            on_exit=stop_on_bad_settings,
+        )
+        for spec in NODES
+        if spec.wanted(arguments)
+    ]
+
+
+def generate_launch_description() -> LaunchDescription:
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument("namespace", default_value=NAMESPACE, description="Namespace of nodes and topics."),
+            DeclareLaunchArgument(
+                "params_file", default_value=str(SHARE / "config" / "tracker.yaml"), description="Parameters."
+            ),
+            *(DeclareLaunchArgument(name, default_value="", description=text) for name, text in ARGUMENTS.items()),
+            OpaqueFunction(function=nodes),
+        ]
+    )

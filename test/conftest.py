@@ -1,0 +1,32 @@
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+NO_LAUNCH = "launch_ros is not installed: ROS from PyPI lacks it"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of other people's files, which the repository may not hold."""
+    if not SHARED.is_dir():
+        pytest.skip("needs other people's files in ../shared")
+    return SHARED
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("launch") and find_spec("launch_ros") is None:
+        pytest.skip(NO_LAUNCH)
+
+
+def pytest_sessionfinish(session):
+    """With ../shared present, a skip in CI means that something is broken."""
+    if not (os.environ.get("CI") and SHARED.is_dir()):
+        return
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    skipped = [report.nodeid for report in reporter.stats.get("skipped", []) if NO_LAUNCH not in str(report.longrepr)]
+    if skipped:
+        reporter.write_line(f"\nSkipped although ../shared is present: {', '.join(skipped)}", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
