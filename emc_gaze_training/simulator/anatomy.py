@@ -23,6 +23,7 @@ class LidShape:
     fullness: _Range = (-0.5, 1.0)
     epicanthus: _Range = (0.0, 0.2)
     recess: _Range = (-1.0, 1.0)
+    brow_drop: _Range = (-0.5, 5.0)
     canthal_tilt: _Range = (-1.0, 1.2)
     # Not lengths: how dark the crease is, and how far the lashes point down in radians.
     crease: _Range = (0.3, 1.0)
@@ -30,7 +31,7 @@ class LidShape:
 
 
 LID_SHAPES = {
-    "creased": LidShape(clearance=(2.9, 4.6)),
+    "creased": LidShape(clearance=(2.9, 5.0)),
     "hooded": LidShape(clearance=(2.3, 3.7), fold_drop=(2.0, 3.8), fullness=(1.2, 2.6), crease=(0.1, 0.6)),
     "monolid": LidShape(
         clearance=(2.0, 3.5),
@@ -39,12 +40,15 @@ LID_SHAPES = {
         fullness=(1.8, 3.2),
         epicanthus=(0.9, 2.0),
         recess=(-4.0, -1.5),
+        brow_drop=(-1.5, 2.0),
         canthal_tilt=(0.3, 2.2),
         crease=(0.0, 0.1),
         lash_droop=(0.2, 0.6),
     ),
     "narrow": LidShape(clearance=(1.8, 2.8), lower_lid_rise=(0.7, 1.6), fullness=(0.0, 1.8), crease=(0.0, 0.7)),
-    "deep_set": LidShape(clearance=(2.6, 4.2), fullness=(-1.2, 0.3), recess=(2.0, 4.5), canthal_tilt=(-1.4, 0.6)),
+    "deep_set": LidShape(
+        clearance=(2.6, 4.2), fullness=(-1.2, 0.3), recess=(2.0, 4.5), brow_drop=(2.0, 6.0), canthal_tilt=(-1.4, 0.6)
+    ),
 }
 
 
@@ -80,6 +84,7 @@ def make_anatomy(template: Template, seed: Seed, *, lid_shape: str, age: float) 
     for name in ("mouthSmile", "browDown", "browInnerUp", "eyeSquint", "cheekSquint"):
         vertices += template.both_sides(name) * random.uniform(0, 0.5) ** 2
     _recess_eyes(template, vertices, random.uniform(*shape.recess))
+    _lower_brows(template, vertices, random.uniform(*shape.brow_drop))
 
     radius_mm = random.normal(12, 0.4)
     window_centres, window_radii = _round_eyeballs(template, vertices)
@@ -140,6 +145,17 @@ def _recess_eyes(template: Template, vertices: Array, recess_mm: float) -> None:
     share = smoothstep(17, 4, np.minimum(template.to_upper_mm, template.to_lower_mm))
     share[SKIN_VERTICES:] = 1
     vertices[:, 2] -= recess_mm * share
+
+
+def _lower_brows(template: Template, vertices: Array, drop_mm: float) -> None:
+    _, y, z = template.vertices_mm.T
+    share = (
+        smoothstep(40, 54, y)
+        * smoothstep(95, 60, y)
+        * smoothstep(55, 80, z)
+        * smoothstep(2, 11, template.along_upper_mm)
+    )
+    vertices[:SKIN_VERTICES, 1] -= drop_mm * share[:SKIN_VERTICES]
 
 
 def _round_eyeballs(template: Template, vertices: Array) -> tuple[Array, Array]:

@@ -20,8 +20,8 @@ _MAP_CORNER_MM = np.array([-100.0, -95.0])
 _MAP_PX_PER_MM = SKIN_MAP_PX / 200
 _SKIN_RAMP = np.array([[228, 200, 188], [214, 178, 158], [184, 144, 118], [138, 102, 82], [90, 68, 58]])
 _BLACK, _DARK_BROWN, _BROWN, _BLOND, _GREY = (28, 24, 22), (52, 38, 30), (84, 64, 48), (146, 122, 90), (140, 138, 135)
-_BLACK_IRIS, _BROWN_IRIS, _HAZEL_IRIS = (44, 30, 24), (84, 54, 34), (112, 90, 52)
-_GREEN_IRIS, _BLUE_IRIS = (96, 112, 84), (98, 122, 146)
+_BLACK_IRIS, _BROWN_IRIS, _HAZEL_IRIS = (44, 30, 24), (84, 54, 34), (100, 80, 50)
+_GREEN_IRIS, _BLUE_IRIS = (88, 100, 78), (90, 107, 124)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,6 +34,8 @@ class Appearance:
     sclera: Array
     shirt: Array
     albedo: Array
+    # Per vertex: what multiplies the light with the lids open, and with them shut.
+    lid_shades: Array
     # Per vertex: two skin map coordinates and the gloss.
     surface: Array
     # Channels: brightness, redness, lips, facial hair.
@@ -53,7 +55,7 @@ def make_appearance(
     shirt = linear(random.uniform(30, 150) * random.uniform(0.7, 1.2, 3))
 
     x, y, z = template.vertices_mm.T
-    albedo = _paint_eye_region(template, _paint_face(template, skin, random), skin, anatomy.crease, make_up, random)
+    albedo = _paint_eye_region(template, _paint_face(template, skin, random), skin, make_up, random)
     albedo = _blend(
         albedo, shirt, smoothstep(-128, -134, y + np.maximum(z, 0) * 0.35 - smoothstep(50, 80, abs(x)) * 25)
     )
@@ -65,9 +67,10 @@ def make_appearance(
         skin=skin,
         hair=hair,
         lips=np.array([0.85, 0.54 - 0.6 * lipstick, 0.57 - 0.55 * lipstick]) * random.uniform(0.75, 1.1),
-        sclera=np.array([1, 0.95 - 0.04 * tone, 0.9 - 0.12 * tone]) * random.uniform(0.38, 0.72) * (1 - 0.5 * tone),
+        sclera=np.array([1, 0.95 - 0.04 * tone, 0.9 - 0.12 * tone]) * random.uniform(0.36, 0.7) * (1 - 0.55 * tone),
         shirt=shirt,
         albedo=albedo.astype(np.float32),
+        lid_shades=_lid_shades(template, anatomy.crease, random),
         surface=np.c_[(template.vertices_mm[:, :2] - _MAP_CORNER_MM) / 200, gloss].astype(np.float32),
         skin_map=_skin_map(template, age, make_up, random),
         iris_map=_iris_map(tone, random),
@@ -94,12 +97,10 @@ def _paint_face(template: Template, skin: Array, random: Random) -> Array:
     flushed = _patch(template, 42, 5, 22, 18) + 0.8 * _patch(template, 0, 3, 14, 14) + ears
     sockets = _patch(template, 27, 27, 14, 5) + _patch(template, 28, 43, 17, 6) + _patch(template, 17, 35, 5, 9)
     albedo = _blend(skin, skin * [1.02, 0.76, 0.76], np.clip(flushed, 0, 1) * random.uniform(0.1, 0.8))
-    return _blend(albedo, albedo * [0.6, 0.53, 0.55], np.clip(sockets, 0, 1) * random.uniform(0.1, 0.9))
+    return _blend(albedo, albedo * [0.6, 0.5, 0.5], np.clip(sockets, 0, 1) * random.uniform(0.1, 0.9))
 
 
-def _paint_eye_region(
-    template: Template, albedo: Array, skin: Array, crease: float, make_up: float, random: Random
-) -> Array:
+def _paint_eye_region(template: Template, albedo: Array, skin: Array, make_up: float, random: Random) -> Array:
     upper, lower, upper_share = template.to_upper_mm, template.to_lower_mm, template.upper_share
     shadow_colour = random.uniform(0.15, 0.6) * random.uniform([0.9, 0.6, 0.6], [1.2, 1.0, 1.3])
     eye_shadow = smoothstep(random.uniform(5, 11), 2, upper) * sometimes(random, 0.7, 0.4, 1) * make_up
@@ -115,9 +116,20 @@ def _paint_eye_region(
     lower_line = smoothstep(1.3 + 0.5 * make_up, 0.2, lower) * (random.uniform(0.05, 0.4) + 0.5 * make_up)
     albedo = _blend(albedo, [0.03, 0.02, 0.018], lower_line)
 
-    fold = bell(template.along_upper_mm, random.uniform(3.0, 6.0), 0.9) * upper_share**2 * crease
     under_eye = bell(template.along_lower_mm, random.uniform(3.5, 6), 1.0) * (1 - upper_share) * random.uniform(0, 0.4)
-    return _blend(albedo, albedo * [0.4, 0.32, 0.3], fold + under_eye)
+    return _blend(albedo, albedo * [0.4, 0.32, 0.3], under_eye)
+
+
+def _lid_shades(template: Template, crease: float, random: Random) -> Array:
+    """The mesh is too smooth to cast the shadows of fold, brow and lashes, which photographs all show."""
+    above, upper_share, clear = template.along_upper_mm, template.upper_share, np.ones(3)
+    under_brow = smoothstep(random.uniform(9, 18), 3, above) * (0.2 + 0.8 * upper_share) * random.uniform(0.1, 1)
+    fold = bell(above, random.uniform(3.5, 7.0), 1.2) * upper_share**2 * crease
+    opened = _blend(clear, [0.42, 0.33, 0.31], under_brow) * _blend(clear, [0.3, 0.22, 0.2], fold)
+    # A shut lid has unfolded into the light, and its lashes lie in one dark line.
+    seam = smoothstep(random.uniform(2.0, 3.2), 0.9, np.minimum(template.to_upper_mm, template.to_lower_mm + 0.5))
+    shut = opened**0.15 * _blend(clear, [0.12, 0.1, 0.1], seam)
+    return np.array([opened, shut], np.float32)
 
 
 def _map_points(points_mm: Array) -> Array:
@@ -159,7 +171,7 @@ def _skin_map(template: Template, age: float, make_up: float, random: Random) ->
 
 
 def _brow_hairs(random: Random) -> Array:
-    thickness, height, arch = random.uniform(1.1, 2.7), random.uniform(48.5, 55), random.uniform(2, 6)
+    thickness, height, arch = random.uniform(1.1, 2.7), random.uniform(48.5, 54), random.uniform(2, 6)
     count = int(random.uniform(200, 620) * thickness)
     along = random.beta(1.35, 1.6, count)
     scatter = random.normal(0, thickness, count) * (1 - 0.65 * along**2)

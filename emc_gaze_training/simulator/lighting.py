@@ -72,7 +72,7 @@ class Light:
             total = total + _lobe(towards_screen @ rotation, 20) * self.glow * _SCREEN_COLOUR
         towards_camera = np.clip(DIRECTIONS @ -rotation[2], 0, 1)
         # Automatic exposure brightens a dark face, though not all the way.
-        level = self.exposure * (0.42 / skin_albedo) ** 0.4
+        level = self.exposure * (0.42 / skin_albedo) ** 0.5
         gain = level / float((towards_camera @ total).mean())
         return Illumination(
             by_direction=(total * gain).astype(np.float32),
@@ -104,7 +104,7 @@ def make_light(seed: Seed, kind: str | None = None) -> Light:
     uniform, side = random.uniform, random.choice([-1, 1])
     # As for a head that faces the camera: x to the image's right, y up, z towards the camera.
     key = [uniform(-1.2, 1.2), uniform(-0.1, 1.1), uniform(0.4, 1)]
-    ambient, glow, exposure, backdrop_gain = uniform(0.25, 0.9), uniform(0.02, 0.3), uniform(0.55, 1.2), 1.0
+    ambient, glow, exposure, backdrop_gain = uniform(0.15, 0.8), uniform(0.02, 0.3), uniform(0.55, 1.2), 1.0
     if kind == "side":
         key, ambient = [side, uniform(-0.1, 0.5), uniform(0.05, 0.55)], uniform(0.08, 0.35)
         exposure, glow = exposure * 0.75, glow * 0.5
@@ -112,9 +112,9 @@ def make_light(seed: Seed, kind: str | None = None) -> Light:
         key, ambient, glow = [uniform(-0.4, 0.4), 1, uniform(0.15, 0.6)], uniform(0.1, 0.35), glow * 0.5
         exposure *= 0.85
     elif kind == "back":
-        key, exposure, backdrop_gain = [side, uniform(0, 0.8), uniform(-0.5, -0.1)], uniform(0.16, 0.45), uniform(2, 5)
+        key, exposure, backdrop_gain = [side, uniform(0, 0.8), uniform(-0.5, -0.1)], uniform(0.22, 0.5), uniform(2, 5)
     elif kind == "dim":
-        glow, exposure, backdrop_gain = uniform(0.5, 3), uniform(0.13, 0.45), uniform(0.08, 0.35)
+        glow, exposure, backdrop_gain = uniform(0.5, 3), uniform(0.18, 0.5), uniform(0.08, 0.35)
     return Light(
         kind=kind,
         key_direction=FACING_CAMERA @ unit(np.array(key)),
@@ -124,7 +124,7 @@ def make_light(seed: Seed, kind: str | None = None) -> Light:
         screen_glint=uniform(0, 1.15) ** 2,
         key_size=uniform(0.06, 0.22),
         ambient=ambient,
-        bounce=uniform(0, 0.4),
+        bounce=0.4 * uniform(0, 1) ** 2,
         glow=glow,
         exposure=exposure,
         backdrop_gain=backdrop_gain,

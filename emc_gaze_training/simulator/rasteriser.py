@@ -19,7 +19,7 @@ from emc_gaze_training.simulator.template import Template
 from emc_gaze_training.simulator.view import Box, View
 
 # Light that has scattered within the skin, and so reaches its shadows.
-_SCATTER = np.array([0.05, 0.04, 0.038], np.float32)
+_SCATTER = np.array([0.05, 0.028, 0.022], np.float32)
 _LASH_ALBEDO = np.array([0.008, 0.006, 0.005])
 _FRINGE_STRAND_MM = 0.45
 _TEXTURE_UNITS = {"skin_map": 0, "iris_map": 1, "head_colour_map": 2, "head_depth_map": 3, "strip_colour_map": 4}

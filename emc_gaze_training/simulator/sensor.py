@@ -84,10 +84,10 @@ def make_sensor(seed: Seed, width_px: int, *, dim: bool = False) -> Sensor:
         noise_levels=uniform(1.5, 5) * (1.5 if dim else 1),
         denoise_levels=sometimes(random, 0.4, 4, 14),
         sharpening=sometimes(random, 0.55, 0.2, 1.2),
-        saturation=uniform(0.65, 1.15),
+        saturation=uniform(0.75, 1.25),
         white_balance=(1 + warmth, 1 + random.normal(0, 0.012), 1 - warmth),
         gamma=uniform(0.85, 1.15),
-        contrast=uniform(-0.15, 0.5),
+        contrast=uniform(-0.1, 0.6),
         black_level=sometimes(random, 0.5, 0.01, 0.11),
         jpeg_quality=int(uniform(55, 93)),
     )

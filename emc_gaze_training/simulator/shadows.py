@@ -34,8 +34,10 @@ class Transfer:
     def irradiance(self, figure: Figure, light_by_direction: Array) -> Array:
         """Return the RGB light on each vertex."""
         result = self.resting @ light_by_direction
+        open_shade, shut_shade = figure.person.appearance.lid_shades
         for lids, shut, lowered in zip(figure.person.lids, self.shut, figure.lowered, strict=True):
-            result[lids.region] += (shut @ light_by_direction - result[lids.region]) * lowered
+            opened = result[lids.region] * open_shade[lids.region]
+            result[lids.region] = opened + (shut @ light_by_direction * shut_shade[lids.region] - opened) * lowered
         return np.asarray(result)
 
 
