@@ -8,10 +8,9 @@ import numpy as np
 
 from emc_gaze.arrays import Array
 from emc_gaze.calibration.ridge import Solution, solve
-from emc_gaze.calibration.screen_fit import SCREEN_MODES, angle_slopes, moved_plane, screen_modes_m
+from emc_gaze.calibration.screen_fit import SCREEN_MODES, moved_plane, target_angles, target_modes_m
 from emc_gaze.estimation.features import Reading
 from emc_gaze.estimation.model import Priors
-from emc_gaze.geometry.angles import angles_from_direction
 from emc_gaze.geometry.screen import Plane, Screen
 from emc_gaze.storage.samples import Sample
 
@@ -135,9 +134,7 @@ class _Problem:
         self._person = np.concatenate(
             [per_axis * priors.bias_rad, per_axis * centred_rad[:, None] * priors.gain], axis=2
         )
-        movable = np.array([target.point is not None and fixed is None for target in self._targets])
-        points = np.array([target.point or (0, 0) for target in self._targets])
-        self._modes_m = screen_modes_m(screen, points) * movable[:, None, None]
+        self._modes_m = target_modes_m(screen, self._targets) * (fixed is None)
 
     def plane(self, amounts: Array) -> Plane:
         return self._fixed or moved_plane(self._screen, amounts)
@@ -147,14 +144,12 @@ class _Problem:
         target_noise_rad = np.where(np.isin(self._indices, list(suspects)), _SUSPECT_NOISE_RAD, priors.target_noise_rad)
         noise = (self._indices[:, None] == self._indices) * target_noise_rad**2
         noise += np.eye(len(noise)) * priors.frame_noise_rad**2
-        view_from_optical = self._optical_from_view.transpose(0, 2, 1)
         amounts = np.zeros(SCREEN_MODES)
         for _ in range(1 if self._fixed else _PASSES):
             plane = self.plane(amounts)
             offsets_m = np.array([target.locate_m(plane) for target in self._targets]) - self._states[:, :3]
-            offsets_m = np.einsum("nij,nj->ni", view_from_optical, offsets_m)
-            slopes = angle_slopes(offsets_m) @ view_from_optical @ self._modes_m
-            residuals_rad = angles_from_direction(offsets_m) - slopes @ amounts - self._angles_rad
+            target_rad, slopes = target_angles(offsets_m, self._optical_from_view, self._modes_m)
+            residuals_rad = target_rad - slopes @ amounts - self._angles_rad
             solution = solve(self._features, np.concatenate([self._person, -slopes], axis=2), residuals_rad, noise)
             amounts = solution.shared[-SCREEN_MODES:]
         return solution

@@ -11,7 +11,7 @@ from emc_gaze.geometry.angles import direction_from_angles
 from emc_gaze.geometry.screen import Screen
 
 # A round normal error lies within this many of its standard deviations nine times in ten.
-_RADIUS_90 = math.sqrt(-2 * math.log(0.1))
+RADIUS_90 = math.sqrt(-2 * math.log(0.1))
 _HEAD_ONLY_RADIUS_RAD = math.radians(30)
 
 
@@ -56,6 +56,6 @@ def _direction(reading: Reading, head: RidgeHead | None) -> Array:
 
 def _radius_rad(reading: Reading, head: RidgeHead | None) -> float:
     if head is None:
-        return _RADIUS_90 * float(reading.spread_rad[0])
+        return RADIUS_90 * float(reading.spread_rad[0])
     drift_rad = head.priors.drift_rad * head.distance_from_calibration(reading)
-    return _RADIUS_90 * math.hypot(reading.spread_rad[1], drift_rad)
+    return RADIUS_90 * math.hypot(reading.spread_rad[1], drift_rad)

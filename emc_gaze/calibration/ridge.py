@@ -19,7 +19,7 @@ class Solution:
     precision: Array  # (2N, 2N)
 
     def held_out(self, rows: Array) -> tuple[Array, float]:
-        """The mean residual (2,) of some samples under a fit that never saw them, and its size in standard deviations."""
+        """The mean residual (2,) of some samples under a fit without them, and its size in standard deviations."""
         entries = (2 * rows[:, None] + (0, 1)).ravel()
         covariance = np.linalg.inv(self.precision[np.ix_(entries, entries)])
         residual = (covariance @ self.dual[entries]).reshape(-1, 2).mean(axis=0)

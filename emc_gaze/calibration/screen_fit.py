@@ -1,9 +1,12 @@
 """The ways in which a screen can differ from what we were told, as columns for the ridge solve."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from emc_gaze.arrays import Array, unit
-from emc_gaze.geometry.screen import Plane, Screen
+from emc_gaze.geometry.angles import angles_from_direction
+from emc_gaze.geometry.screen import Plane, Screen, Target
 
 _SHIFT_M = (0.015, 0.015, 0.03)  # depth also takes up a wrong field of view and an unusual size of face
 _SCALE_GUESSED = 0.25
@@ -14,7 +17,7 @@ _ROLL = 0.015
 SCREEN_MODES = 8
 
 
-def screen_modes_m(screen: Screen, points: Array) -> Array:
+def _modes_m(screen: Screen, points: Array) -> Array:
     """How screen points (N, 2) move in the optical frame (N, 3, 8) under one standard deviation of each mode."""
     right, down = unit(screen.plane.edges_m)
     away = np.cross(right, down)
@@ -37,11 +40,25 @@ def screen_modes_m(screen: Screen, points: Array) -> Array:
 def moved_plane(screen: Screen, amounts: Array) -> Plane:
     """The screen after `amounts` (8,) of each mode."""
     corners = np.array([(0.0, 0.0), (1.0, 0.0), (0.0, 1.0)])
-    corners_m = screen.plane.position_m(corners) + screen_modes_m(screen, corners) @ amounts
+    corners_m = screen.plane.position_m(corners) + _modes_m(screen, corners) @ amounts
     return Plane(corners_m[0], corners_m[1:] - corners_m[0])
 
 
-def angle_slopes(offsets_m: Array) -> Array:
+def target_modes_m(screen: Screen, targets: Sequence[Target]) -> Array:
+    """How each mode moves each target (N, 3, 8). A 3D target stays where it is."""
+    on_screen = np.array([target.point is not None for target in targets])
+    points = np.array([target.point or (0, 0) for target in targets])
+    return np.asarray(_modes_m(screen, points) * on_screen[:, None, None])
+
+
+def target_angles(offsets_m: Array, optical_from_view: Array, modes_m: Array) -> tuple[Array, Array]:
+    """View-frame angles (N, 2) of optical-frame offsets from eyes to targets, and their change (N, 2, 8) by mode."""
+    view_from_optical = optical_from_view.transpose(0, 2, 1)
+    in_view_m = np.einsum("nij,nj->ni", view_from_optical, offsets_m)
+    return angles_from_direction(in_view_m), _angle_slopes(in_view_m) @ view_from_optical @ modes_m
+
+
+def _angle_slopes(offsets_m: Array) -> Array:
     """The change (N, 2, 3) of yaw and pitch for a small move of the far ends of `offsets_m` (N, 3)."""
     x, y, z = offsets_m.T
     flat_squared = x * x + z * z

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
 import cv2
 import numpy as np
@@ -18,7 +17,7 @@ _ABOVE_CORNERS_M = 0.001  # the opening lies mostly above the line between the c
 
 @dataclass(frozen=True, kw_only=True)
 class PatchLayout:
-    anchor: Literal["corners", "pupil"]
+    anchor: str  # "corners" or "pupil"
     width_px: int
     height_px: int
     m_per_px: float

@@ -77,4 +77,4 @@ class MediaPipeBackend:
         if packet is None:
             return None
         landmarks = packet_getter.get_proto(packet).landmark
-        return np.array([(point.x, point.y, point.z) for point in landmarks]) * self.crop_size_px
+        return np.asarray(np.array([(point.x, point.y, point.z) for point in landmarks]) * self.crop_size_px)

@@ -34,7 +34,7 @@ class HeadPose:
     @property
     def direction(self) -> Array:
         """Where the face points, in the optical frame."""
-        return -self.optical_from_head[:, 2]
+        return np.asarray(-self.optical_from_head[:, 2])
 
     @cached_property
     def distance_m(self) -> float:
@@ -60,17 +60,22 @@ def _template_m() -> Array:
     return np.array(json.loads(files(__package__).joinpath("head_template.json").read_bytes())["rigid_m"])
 
 
+def view_frame(toward: Array, eye_line: Array) -> Array:
+    """The rotation (3, 3) whose z axis is along `toward` and whose x axis is nearest to `eye_line`."""
+    forward = unit(toward)
+    across = unit(eye_line - forward * (eye_line @ forward))
+    return np.column_stack([across, np.cross(forward, across), forward])
+
+
 def view_landmarks(landmarks_px: Array, intrinsics: Intrinsics) -> tuple[Array, Array]:
     """The view frame's rotation (3, 3), and the landmarks (N, 3) on its image plane at z = 1, with depth to scale."""
     rays = intrinsics.rays(landmarks_px[:, :2])
     left, right = rays[EYE_CORNERS].sum(axis=1)
-    forward = unit(left + right)
-    across = unit(right - left - forward * ((right - left) @ forward))
-    optical_from_view = np.column_stack([across, np.cross(forward, across), forward])
+    optical_from_view = view_frame(left + right, right - left)
     points = rays @ optical_from_view
     points /= points[:, 2:]
     # Off the axis a pinhole stretches a face by 1/cos one way and 1/cos² the other; the mesh's depth follows the mean.
-    points[:, 2] = landmarks_px[:, 2] * (forward[2] ** 1.5 / intrinsics.fx_px)
+    points[:, 2] = landmarks_px[:, 2] * (optical_from_view[2, 2] ** 1.5 / intrinsics.fx_px)
     return optical_from_view, points
 
 

@@ -24,14 +24,16 @@ class Format:
     version: int
     max_unpacked_mb: int
 
-    def write(self, path: str | Path, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+    def write(
+        self, path: str | Path, header: Mapping[str, Any], arrays: Mapping[str, Array], *, compress: bool = True
+    ) -> None:
         path = Path(path).expanduser()
         # A file that could not be read back is worse than an error now.
         self._check_size(path, sum(array.nbytes for array in arrays.values()))
         text = json.dumps({"format": f"emc_gaze.{self.name}", "version": self.version, **header})
         members: dict[str, Any] = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
         with write_atomically(path) as file:
-            np.savez_compressed(file, **members)
+            (np.savez_compressed if compress else np.savez)(file, **members)
 
     @contextmanager
     def read(self, path: str | Path) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:

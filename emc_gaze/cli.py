@@ -1,0 +1,9 @@
+"""`emc-gaze`."""
+
+from emc_gaze.commands.app import run_commands
+from emc_gaze.commands.get_landmarker import get_landmarker
+from emc_gaze.commands.track import track
+
+
+def main() -> None:
+    run_commands("Tell where each person in a video looks.", track, get_landmarker)
