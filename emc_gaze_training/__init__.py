@@ -1,0 +1,1 @@
+"""The simulator, the networks, and their training and export."""

@@ -1,0 +1,70 @@
+"""Commands that pack a corpus, train on it and export the result."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from emc_gaze_training.config import load_config
+
+Data = Annotated[list[Path], typer.Argument(help="Session files, folders of them, or packs.")]
+Overrides = Annotated[list[str] | None, typer.Option("--set", help="Change the config: section.key=value.")]
+RunFolder = Annotated[Path, typer.Option(help="Folder of the run. A run that is already there is resumed.")]
+Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]
+
+
+def pack(
+    data: Annotated[list[Path], typer.Argument(help="Session files or folders of them.")],
+    out: Annotated[Path, typer.Option(help="The file to write; it gets the suffix .pack.")],
+    config: Annotated[list[str], typer.Option(help="A config whose inputs to keep; may be repeated.")],
+    small: Annotated[bool, typer.Option("--small/--fast", help="Small to carry, or lossless and fast to load.")] = True,
+) -> None:
+    """Cut sessions down to what a model needs, in one file."""
+    from emc_gaze_training.data.frames import read_sessions, session_paths
+    from emc_gaze_training.data.pack import PACK_SUFFIX, save_pack
+
+    layouts = list(dict.fromkeys(layout for name in config if (layout := load_config(name).layout)))
+    frames, path = read_sessions(session_paths(data), layouts), out.expanduser().with_suffix(PACK_SUFFIX)
+    save_pack(frames, path, small=small)
+    typer.echo(f"{path}: {len(frames)} frames of {len(frames.subjects)} sessions, {path.stat().st_size / 1e6:.1f} MB")
+
+
+def train(
+    data: Data,
+    out: RunFolder,
+    config: Annotated[str, typer.Option(help="A shipped config's name, or a YAML file.")] = "multirate",
+    overrides: Overrides = None,
+    split: Annotated[Path | None, typer.Option(help="A split manifest. By default one is drawn and saved.")] = None,
+    start: Annotated[Path | None, typer.Option(help="A checkpoint whose weights to start from.")] = None,
+    device: Device = "auto",
+) -> None:
+    """Meta-train a model, and export it to OUT/model."""
+    from emc_gaze_training.data.pack import load_frames
+    from emc_gaze_training.data.split import Split
+    from emc_gaze_training.export import export_model
+    from emc_gaze_training.meta.checkpoint import Checkpoint
+    from emc_gaze_training.meta.trainer import CHECKPOINT_NAME, Trainer, join_workers
+
+    settings, out = load_config(config, overrides or ()), out.expanduser()
+    first = Checkpoint.load(start) if start else None
+    frames = load_frames(data, settings.layout)
+    run = settings.run
+    subjects = Split.load(split) if split else Split.draw(frames.subjects, run.validation_share, run.seed)
+    with join_workers(device) as worker:
+        scores = Trainer(settings, frames, subjects, out, worker, first).run()
+    if worker.rank == 0:
+        export_model(Checkpoint.load(out / CHECKPOINT_NAME), out / "model")
+        typer.echo(json.dumps({name: round(score, 3) for name, score in scores.items()}))
+        typer.echo(f"The model is in {out / 'model'}")
+
+
+def export(
+    checkpoint: Annotated[Path, typer.Argument(help="A run's checkpoint.npz.")],
+    out: Annotated[Path, typer.Argument(help="The model's folder.")],
+) -> None:
+    """Write a checkpoint as ONNX files that the tracker loads by path."""
+    from emc_gaze_training.export import export_model
+    from emc_gaze_training.meta.checkpoint import Checkpoint
+
+    export_model(Checkpoint.load(checkpoint), out.expanduser())

@@ -1,0 +1,19 @@
+# LIPE V2 as published: four landmarks an eye, and four 8x8 patches placed by the pupils.
+coarse:
+  network: mlp
+  landmarks: four
+  mirror: false
+fine:
+  network: lipe
+  landmarks: four
+  anchor: pupil
+  width_px: 16
+  height_px: 8
+  m_per_px: 0.0023
+episodes:
+  per_step: 48
+  queries: 30
+run:
+  steps: 6000
+  learning_rate: 0.003
+  checkpoint_steps: 3000

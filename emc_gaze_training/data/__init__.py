@@ -1,0 +1,1 @@
+"""From session files to tensors, episodes and augmented batches."""

@@ -1,0 +1,66 @@
+"""From a checkpoint to the folder that the tracker loads."""
+
+import io
+import json
+import warnings
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from emc_gaze.estimation.model import MODEL_FORMAT, MODEL_VERSION, OUTPUTS
+from emc_gaze.geometry.mesh import GRAPH_NODES
+from emc_gaze_training.meta.checkpoint import Checkpoint
+from emc_gaze_training.meta.learner import BranchLearner
+
+_OPSET = 17
+
+
+class Deployed(nn.Module):
+    """A branch as the runtime sees it: bytes in, and the fields of a `Reading` out."""
+
+    def __init__(self, branch: BranchLearner) -> None:
+        super().__init__()
+        self.branch = branch
+
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        output = self.branch.network(*(values.float() for values in inputs))
+        spread_rad = output.spread_rad * self.branch.spread_scale
+        return output.angles_rad, output.embedding, output.pixels, spread_rad, output.visibility_logit.sigmoid()
+
+
+def export_model(checkpoint: Checkpoint, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    entries = {}
+    for name, branch in checkpoint.learner().branches.items():
+        (folder / f"{name}.onnx").write_bytes(_to_onnx(branch))
+        priors = branch.ridge.priors()
+        entries[name] = {
+            "priors": asdict(replace(priors, drift_rad=priors.drift_rad * branch.spread_scale[1].item())),
+            "patches": branch.layout and asdict(branch.layout),
+            "parameters": sum(parameter.numel() for parameter in branch.network.parameters()),
+        }
+    manifest = {"format": MODEL_FORMAT, "version": MODEL_VERSION, "branches": entries}
+    (folder / "model.json").write_text(json.dumps(manifest | {"config": checkpoint.config.to_dict()}, indent=1) + "\n")
+
+
+def _to_onnx(branch: BranchLearner) -> bytes:
+    examples = {"landmarks_m": torch.rand(2, len(GRAPH_NODES), 3), "head_angles_rad": torch.zeros(2, 3)}
+    if branch.layout is not None:
+        examples["patches"] = torch.zeros(2, 2, branch.layout.height_px, branch.layout.width_px, dtype=torch.uint8)
+    content = io.BytesIO()
+    # The tracing exporter needs no further package and writes no source paths into the file; it warns of its age.
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            Deployed(branch).eval(),
+            tuple(examples.values()),
+            content,  # type: ignore[arg-type]
+            input_names=list(examples),
+            output_names=list(OUTPUTS),
+            dynamic_axes={name: {0: "batch"} for name in (*examples, *OUTPUTS)},
+            opset_version=_OPSET,
+            dynamo=False,
+        )
+    return content.getvalue()

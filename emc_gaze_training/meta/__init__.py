@@ -1,0 +1,1 @@
+"""Episodic meta-training through the ridge solve."""

@@ -1,0 +1,45 @@
+"""Checkpoints: plain arrays in the project's archive, so that loading one never runs code."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from emc_gaze.storage.archive import Format
+from emc_gaze_training.config import Config
+from emc_gaze_training.meta.learner import Learner
+
+CHECKPOINT_FORMAT = Format("checkpoint", version=1, max_unpacked_mb=4096)
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    config: Config
+    step: int
+    weights: dict[str, Tensor]
+    moments: dict[int, dict[str, Tensor]]  # the optimiser's state, by parameter number; empty in a finished model
+
+    def learner(self) -> Learner:
+        learner = Learner(self.config)
+        learner.load_state_dict(self.weights)
+        return learner.eval()
+
+    def save(self, path: Path) -> None:
+        tensors = {f"weights/{name}": values for name, values in self.weights.items()}
+        for number, state in self.moments.items():
+            tensors |= {f"moments/{number}/{name}": values for name, values in state.items()}
+        arrays = {name: values.detach().cpu().numpy() for name, values in tensors.items()}
+        CHECKPOINT_FORMAT.write(path, {"config": self.config.to_dict(), "step": self.step}, arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> "Checkpoint":
+        with CHECKPOINT_FORMAT.read(path) as (header, arrays):
+            weights: dict[str, Tensor] = {}
+            moments: dict[int, dict[str, Any]] = {}
+            for name, values in arrays.items():
+                kind, *place = name.split("/")
+                holder = weights if kind == "weights" else moments.setdefault(int(place[0]), {})
+                holder[place[-1]] = torch.from_numpy(values)
+            return cls(Config.from_dict(header["config"]), header["step"], weights, moments)

@@ -1,0 +1,204 @@
+"""The one training loop: on CPU or CUDA, in one process or under `torchrun`, resuming exactly where it stopped."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from rich.progress import Progress
+from torch import Tensor, distributed, nn
+from torch.utils.tensorboard import SummaryWriter
+
+from emc_gaze.errors import SettingsError
+from emc_gaze_training.config import Config
+from emc_gaze_training.data.episodes import EpisodeSampler, to_device
+from emc_gaze_training.data.frames import Frames
+from emc_gaze_training.data.split import Split
+from emc_gaze_training.meta.checkpoint import Checkpoint
+from emc_gaze_training.meta.learner import COVERAGE, Learner, counted_queries
+
+CHECKPOINT_NAME = "checkpoint.npz"
+_WARMUP_SHARE = 0.05
+_PRIOR_RATE_FACTOR = 5.0
+_LOG_STEPS = 50
+_VALIDATION_EPISODES = 512
+_STATISTICS_FRAMES = 20_000
+
+
+@dataclass(frozen=True)
+class Worker:
+    device: torch.device
+    rank: int = 0
+    count: int = 1
+
+
+@contextmanager
+def join_workers(device: str = "auto") -> Iterator[Worker]:
+    """This process's place among those that `torchrun` started, or alone."""
+    if device == "auto":
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+    if device not in ("cpu", "cuda") or (device == "cuda" and not torch.cuda.is_available()):
+        raise SettingsError(f"The device must be auto, cpu, or cuda on a machine that has it, not {device!r}.")
+    if device == "cuda":
+        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", "0")))
+        torch.backends.cudnn.benchmark = True
+    if "WORLD_SIZE" not in os.environ:
+        yield Worker(torch.device(device))
+        return
+    distributed.init_process_group("nccl" if device == "cuda" else "gloo")
+    try:
+        yield Worker(torch.device(device), distributed.get_rank(), distributed.get_world_size())
+    finally:
+        distributed.destroy_process_group()
+
+
+class Trainer:
+    """Keeps its checkpoint, split and TensorBoard log in `folder`. `start` gives first weights, to fine-tune."""
+
+    def __init__(
+        self,
+        config: Config,
+        frames: Frames,
+        split: Split,
+        folder: Path,
+        worker: Worker,
+        start: Checkpoint | None = None,
+    ) -> None:
+        self.config, self.folder, self.worker = config, folder, worker
+        tensors = to_device(frames, worker.device)
+        self._sampler = EpisodeSampler(frames, tensors, split.train, config.episodes)
+        self._validation = (
+            EpisodeSampler(frames, tensors, split.validation, config.episodes) if split.validation else None
+        )
+        torch.manual_seed(config.run.seed)
+        self.learner = Learner(config).to(worker.device)
+        self.learner.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._fine_tuning = start is not None
+        if start is not None:
+            self._load_weights(start)
+        else:
+            rows = np.flatnonzero(np.isin(frames.subjects, split.train)[frames.columns["session"]])
+            rows = rows[:: math.ceil(len(rows) / _STATISTICS_FRAMES)].copy()
+            for branch in self.learner.branches.values():
+                branch.network.prepare(tensors["landmarks_m"][rows], tensors["head_angles_rad"][rows])
+        self._optimiser = self._make_optimiser()
+        self.step = 0
+        if (folder / CHECKPOINT_NAME).exists():
+            self._resume(Checkpoint.load(folder / CHECKPOINT_NAME))
+        if worker.rank == 0:
+            split.save(folder / "split.json")
+
+    def run(self, until_step: int | None = None) -> dict[str, float]:
+        """Train to the config's last step, or pause at `until_step`. Gives the validation errors in degrees."""
+        run, leads = self.config.run, self.worker.rank == 0
+        last_step = min(until_step or run.steps, run.steps)
+        log = SummaryWriter(str(self.folder / "log")) if leads else None
+        scores: dict[str, float] = {}
+        with Progress(disable=not leads) as progress:
+            task = progress.add_task("Training", total=last_step, completed=self.step)
+            while self.step < last_step:
+                losses = self._advance()
+                progress.advance(task)
+                if log and self.step % _LOG_STEPS == 0:
+                    for name, loss in losses.items():
+                        log.add_scalar(f"loss/{name}", loss.item(), self.step)
+                if log and (self.step % run.checkpoint_steps == 0 or self.step == last_step):
+                    scores = self.validate()
+                    for name, score in scores.items():
+                        log.add_scalar(f"validation/{name}", score, self.step)
+                    self.checkpoint().save(self.folder / CHECKPOINT_NAME)
+        if log:
+            log.close()
+        return scores
+
+    def checkpoint(self) -> Checkpoint:
+        moments = self._optimiser.state_dict()["state"] if self.step < self.config.run.steps else {}
+        return Checkpoint(self.config, self.step, self.learner.state_dict(), moments)
+
+    @torch.no_grad()
+    def validate(self) -> dict[str, float]:
+        """Mean errors on the held-out subjects. Also sets each branch's radius to cover nine in ten of their frames."""
+        if self._validation is None:
+            return {}
+        self.learner.eval()
+        self._seed(0)
+        per_batch = self.config.episodes.per_step
+        batches = math.ceil(min(_VALIDATION_EPISODES, 4 * self._validation.session_count) / per_batch)
+        draws = [self._validation.draw(per_batch, full=True) for _ in range(batches)]
+        counted = torch.cat([counted_queries(episodes, episodes.columns["visible"]) for episodes in draws])
+        scores = {}
+        for name, branch in self.learner.branches.items():
+            results = [branch.errors(branch.read(branch.inputs(episodes)[0]), episodes) for episodes in draws]
+            _, sizes_rad, radii_rad = (torch.cat(parts) for parts in zip(*results, strict=True))
+            for stage, label in enumerate(("uncalibrated_deg", "calibrated_deg")):
+                size_rad, radius_rad = (values[..., stage][counted[..., stage]] for values in (sizes_rad, radii_rad))
+                if len(size_rad):
+                    scores[f"{name}/{label}"] = math.degrees(size_rad.mean().item())
+                    branch.spread_scale[stage] = (size_rad / radius_rad).quantile(COVERAGE)
+        return scores
+
+    def _advance(self) -> dict[str, Tensor]:
+        run = self.config.run
+        self.step += 1
+        self._seed(self.step)
+        self.learner.train()
+        if self._fine_tuning:
+            # A few people's statistics would undo what thousands taught.
+            for module in self.learner.modules():
+                if isinstance(module, nn.BatchNorm2d):
+                    module.eval()
+        share = self.step / (run.steps + 1)
+        rate = run.learning_rate * min(share / _WARMUP_SHARE, (1 + math.cos(math.pi * share)) / 2)
+        for group in self._optimiser.param_groups:
+            group["lr"] = rate * group["factor"]
+        losses: dict[str, Tensor]
+        total, losses = self.learner(self._sampler.draw(self.config.episodes.per_step))
+        self._optimiser.zero_grad()
+        total.backward()
+        if self.worker.count > 1:
+            self._average_gradients()
+        nn.utils.clip_grad_norm_(self.learner.parameters(), 1.0)
+        self._optimiser.step()
+        return losses
+
+    def _seed(self, step: int) -> None:
+        # Seeding each step makes a resumed run draw what an unbroken one would.
+        torch.manual_seed(
+            int(np.random.SeedSequence([self.config.run.seed, self.worker.rank, step]).generate_state(1)[0])
+        )
+
+    def _average_gradients(self) -> None:
+        gradients = [parameter.grad for parameter in self.learner.parameters() if parameter.grad is not None]
+        flat = torch.cat([gradient.flatten() for gradient in gradients]) / self.worker.count
+        distributed.all_reduce(flat)
+        for gradient, mean in zip(gradients, flat.split([gradient.numel() for gradient in gradients]), strict=True):
+            gradient.copy_(mean.reshape(gradient.shape))
+
+    def _make_optimiser(self) -> torch.optim.AdamW:
+        parameters = [parameter for parameter in self.learner.parameters() if parameter.requires_grad]
+        groups = [
+            {
+                "params": [p for p in parameters if p.ndim > 1],
+                "weight_decay": self.config.run.weight_decay,
+                "factor": 1,
+            },
+            {"params": [p for p in parameters if p.ndim == 1], "weight_decay": 0, "factor": 1},
+            {"params": [p for p in parameters if p.ndim == 0], "weight_decay": 0, "factor": _PRIOR_RATE_FACTOR},
+        ]
+        return torch.optim.AdamW(groups, betas=(0.9, 0.99))
+
+    def _load_weights(self, checkpoint: Checkpoint) -> None:
+        if checkpoint.config.branches != self.config.branches:
+            raise SettingsError("The first weights are of another architecture than the config's.")
+        self.learner.load_state_dict(checkpoint.weights)
+
+    def _resume(self, checkpoint: Checkpoint) -> None:
+        if checkpoint.config != self.config:
+            raise SettingsError(f"{self.folder} holds a run with another config. Name a new folder.")
+        self._load_weights(checkpoint)
+        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": checkpoint.moments})
+        self.step = checkpoint.step

@@ -1,0 +1,1 @@
+"""The networks. Each maps one frame to a `BranchOutput`."""

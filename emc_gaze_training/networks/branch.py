@@ -1,0 +1,84 @@
+"""What every network shares: its inputs, its outputs, and the last layers that make them."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from emc_gaze_training.config import BranchConfig
+
+_ANGLE_SCALE_RAD = 0.3
+_SPREAD_SCALE_RAD = 0.06
+
+
+class BranchOutput(NamedTuple):
+    """The fields of a `Reading`, with a batch axis."""
+
+    angles_rad: Tensor
+    embedding: Tensor
+    pixels: Tensor
+    spread_rad: Tensor
+    visibility_logit: Tensor
+
+
+class Branch(nn.Module):
+    """Takes `landmarks_m` (B, 161, 3), `head_angles_rad` (B, 3) and, if it reads them, `patches` (B, 2, H, W)."""
+
+    def prepare(self, landmarks_m: Tensor, head_angles_rad: Tensor) -> None:
+        """Take any statistics that the network needs from a sample of the training frames."""
+
+
+def mlp(*widths: int, dropout: float = 0.0) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for inputs, outputs in pairwise(widths):
+        layers += [nn.Linear(inputs, outputs), nn.SiLU(), nn.Dropout(dropout)]
+    return nn.Sequential(*layers)
+
+
+class Outputs(nn.Module):
+    """The last layer, always in float32: bfloat16 would round an angle by a tenth of a degree."""
+
+    def __init__(self, width: int, embedding: int) -> None:
+        super().__init__()
+        self.linear = nn.Linear(width, 5 + embedding)
+
+    def forward(self, hidden: Tensor) -> BranchOutput:
+        with torch.autocast(hidden.device.type, enabled=False):
+            values = self.linear(hidden.float())
+        return BranchOutput(
+            angles_rad=values[:, :2] * _ANGLE_SCALE_RAD,
+            embedding=values[:, 5:],
+            pixels=values[:, :0],
+            spread_rad=F.softplus(values[:, 2:4]) * _SPREAD_SCALE_RAD,
+            visibility_logit=values[:, 4],
+        )
+
+
+class Binocular(nn.Module):
+    """Joins two eyes' features (B, 2, F), of which the second saw a mirror image.
+
+    Swapping the two is then the same as mirroring the face. Averaging over the swap makes the network exactly
+    symmetric, at the cost of running only these small layers twice.
+    """
+
+    def __init__(self, width: int, config: BranchConfig) -> None:
+        super().__init__()
+        self.mirror = config.mirror
+        self.layers = mlp(2 * width, config.hidden, config.hidden, dropout=config.dropout)
+        self.outputs = Outputs(config.hidden, config.embedding // 2 if config.mirror else config.embedding)
+
+    def forward(self, eyes: Tensor) -> BranchOutput:
+        left, right = eyes[:, 0], eyes[:, 1]
+        seen: BranchOutput = self.outputs(self.layers(torch.cat([left, right], dim=1)))
+        if not self.mirror:
+            return seen
+        mirrored: BranchOutput = self.outputs(self.layers(torch.cat([right, left], dim=1)))
+        yaw, pitch = mirrored.angles_rad[:, :1], mirrored.angles_rad[:, 1:]
+        return seen._replace(
+            angles_rad=(seen.angles_rad + torch.cat([-yaw, pitch], dim=1)) / 2,
+            embedding=torch.cat([seen.embedding, mirrored.embedding], dim=1),
+            spread_rad=(seen.spread_rad + mirrored.spread_rad) / 2,
+            visibility_logit=(seen.visibility_logit + mirrored.visibility_logit) / 2,
+        )
