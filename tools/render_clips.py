@@ -36,7 +36,7 @@ from emc_gaze_training.simulator.plans import plan_sitting
 REPOSITORY = Path(__file__).resolve().parents[1]
 RATE_HZ = 30
 # No plan has such a seed, so no training has seen this person.
-SEED = "clips-8"
+SEED = "clips-13"
 SCREEN = Screen()
 SEAT = Seat(origin_m=(0.0, 0.0, 0.48), head_deg=(0.0, -4.0, 0.0), follow=(0.08, 0.05))
 # Point, then the head's yaw, pitch and roll.

@@ -70,11 +70,11 @@ def make_fringe(template: Template, anatomy: Anatomy, seed: Seed) -> Array:
     """Return line ends, two by two, of locks that hang over the brows; a few strands reach the eyes."""
     random = stream(seed, "fringe")
     locks, strands, steps = int(random.uniform(14, 45)), 26, 8
-    sweep_mm, reach_mm = random.normal(0, 14), random.uniform(7, 30)
+    sweep_mm, reach_mm = random.normal(0, 14), random.uniform(13, 34)
     along = np.linspace(0, 1, steps)
     root_x = random.uniform(-52, 52, (locks, 1, 1))
     tip_y = reach_mm + random.normal(0, 4, (locks, 1, 1)) + random.exponential(6, (locks, strands, 1))
-    tip_y[:2, :6] -= random.uniform(5, 25)
+    tip_y[:2, :6] -= random.uniform(10, 32)
     drift = sweep_mm + 0.15 * root_x + random.normal(0, 5, (locks, 1, 1))
     x = root_x + random.normal(0, 3.5, (locks, strands, 1)) * (1 - 0.5 * along) + drift * along**1.6
     root_y = random.uniform(76, 92, (locks, strands, 1)) - 0.005 * root_x**2

@@ -66,7 +66,7 @@ vec4 through_glasses(vec2 px) {
 
     vec3 back = camera + ray * reach_to_lenses(camera, ray, 0.8 * rim_widths.x);
     float frame = max(frame_cover(hit.xy, radius), frame_cover(back.xy, radius));
-    float sheen = pow(0.5 + 0.5 * sin(0.11 * hit.x + 0.2 * hit.y + 6.0 * key_direction.x), 6.0);
+    float sheen = pow(0.51 + 0.5 * sin(0.11 * hit.x + 0.2 * hit.y + 6.0 * key_direction.x), 6.0);
     return mix(seen, vec4(frame_radiance * (0.7 + sheen) + 0.06 * room_radiance * sheen, 1.0), frame);
 }
 

@@ -48,7 +48,8 @@ void main() {
     vec3 start = offset * model_from_eye;
     vec3 ray = normalize(v_position - camera) * model_from_eye;
     float limbus_depth = sqrt(eyeball_radius * eyeball_radius - limbus_radius * limbus_radius);
-    vec3 cornea_centre = vec3(0.0, 0.0, limbus_depth - sqrt(cornea_radius * cornea_radius - limbus_radius * limbus_radius));
+    float cornea_depth = sqrt(cornea_radius * cornea_radius - limbus_radius * limbus_radius);
+    vec3 cornea_centre = vec3(0.0, 0.0, limbus_depth - cornea_depth);
 
     vec3 entry = enter_sphere(start, ray, eyeball_radius).xyz;
     vec3 normal = normalize(entry);
