@@ -53,4 +53,4 @@ class Graph:
     def stop(self) -> None:
         """Ends `spin`, from any thread."""
         self._stopped = True
-        self._executor.wake()
+        self._executor.create_task(lambda: None)  # `spin_once` returns only when it has had work.
