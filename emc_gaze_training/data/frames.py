@@ -67,6 +67,8 @@ def session_frames(session: Session, layouts: Sequence[PatchLayout]) -> Frames:
         "target_rad": target_rad,  # where the person was asked to look, as the tracker's geometry has it
         "screen_slopes": screen_slopes,
         "gaze_rad": gaze_rad,  # where they did look
+        "target_point": np.array([target.point or (0.5, 0.5) for target in targets]),
+        "screen_size_rad": screen.size_m / np.linalg.norm(offsets_m, axis=1, keepdims=True),
     }
     columns = {name: values.astype(np.float32) for name, values in numbers.items()} | {
         "session": np.zeros(len(samples), np.int64),
