@@ -1,0 +1,46 @@
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from emc_gaze_msgs.msg import Gaze, Status
+
+pytestmark = pytest.mark.launch
+
+
+def launch(app, *arguments):
+    return app.start("ros2", "launch", "emc_gaze", "tracker.launch.py", f"namespace:={app.namespace}", *arguments)
+
+
+def node_processes(process):
+    """Process ids by executable."""
+    pids = Path(f"/proc/{process.popen.pid}/task/{process.popen.pid}/children").read_text().split()
+    return {Path(Path(f"/proc/{pid}/cmdline").read_text().split("\0")[1]).name: int(pid) for pid in pids}
+
+
+def test_the_launch_tracks_brings_back_a_killed_node_and_leaves_nothing_after_ctrl_c(app, demo_clip):
+    gazes = app.record(Gaze, "gaze")
+    process = launch(app, f"source:={demo_clip}", "loop:=true")
+    app.until(lambda: gazes)
+    assert app.calibration("start").status.code == Status.OK
+    os.kill(node_processes(process)["estimator"], signal.SIGKILL)
+    app.until(lambda: process.log.count("process started") == 6)
+    count = len(gazes)
+    app.until(lambda: len(gazes) > count + 10)
+    assert process.interrupt() == 0
+    assert process.log.count("finished cleanly") == 5
+
+
+def test_an_image_topic_takes_the_place_of_the_camera(app):
+    process = launch(app, "image_topic:=usb/image_raw")
+    app.until(lambda: app.node.count_subscribers("usb/image_raw") and process.log.count("process started") >= 4)
+    assert set(node_processes(process)) == {"landmarks", "estimator", "calibration", "smoother"}
+
+
+def test_a_bad_setting_in_the_parameter_file_ends_the_launch(app):
+    params_file = app.folder / "my params.yaml"
+    params_file.write_text("/**:\n  ros__parameters:\n    fine_period: 0\n")
+    process = launch(app, "source:=63", f"params_file:={params_file}")
+    process.wait()
+    assert "fine_period must be between" in process.log
