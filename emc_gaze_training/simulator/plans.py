@@ -32,6 +32,7 @@ _HOLD_AXES = dict(
 _IMAGE_SIZES = {(640, 480): 80, (1280, 720): 11, (320, 240): 9}
 # A face smaller than this is seldom found.
 _LEAST_PX_PER_M = 220
+_HALF_BLINK_SHARE = 0.07
 
 
 def plan_sitting(plan: str, index: int, *, head: Path | None = None) -> Sitting:
@@ -71,6 +72,10 @@ def _training(seed: str, _index: int, head: Path | None) -> Sitting:
         _add_look_around(sitting)
     sitting.pursue(str(random.choice(list(PURSUIT_PATHS))), random.uniform(0, 9.7) + FRAME_S * np.arange(6))
     _add_unseen_eyes(sitting)
+    # A frame taken as a person clicks or shifts their gaze often catches the lids on their way down or up.
+    for row in np.flatnonzero(random.random(len(sitting.shots)) < _HALF_BLINK_SHARE):
+        shot = sitting.shots[row]
+        sitting.shots[row] = replace(shot, pose=replace(shot.pose, blink=shot.pose.blink or random.uniform(0.1, 0.5)))
     return sitting
 
 
