@@ -28,7 +28,7 @@ class _Section:
 
 @dataclass(frozen=True, kw_only=True)
 class BranchConfig(_Section):
-    network: str = option("mlp", "The architecture.", among=("mlp", "cnn", "lipe"))
+    network: str = option("mlp", "The architecture.", among=("mlp", "cnn", "lipe", "emc"))
     hidden: int = option(128, "Width of the hidden layers.", 4, 2048)
     embedding: int = option(32, "Width of the embedding that the ridge head reads.", 2, 512)
     dropout: float = option(0.0, "Dropout in the hidden layers.", 0, 0.9)
@@ -40,6 +40,15 @@ class BranchConfig(_Section):
     height_px: int = option(32, "Height of one eye's patch.", 8, 128)
     m_per_px: float = option(0.001, "Scale of the patches.", 0.0002, 0.005)
     pixel_term: bool = option(True, "Whether the ridge head also reads the patches' pixels.")
+    encoder: str = option("egnn", "emc: what reads the landmark graph.", among=("egnn", "gnn", "mlp"))
+    node_width: int = option(32, "emc: width of a node's features.", 4, 1024)
+    layers: int = option(3, "emc: rounds of message passing.", 1, 16)
+    frame: str = option("centered", "emc: the landmarks' frame.", among=("raw", "centered", "canonical"))
+    iris_edges: bool = option(True, "emc: whether the irises and anchors have edges; false is the published graph.")
+    iris_invariants: bool = option(True, "emc: whether it reads the distances from each iris to lids and corners.")
+    pose_residual: bool = option(True, "emc: whether a small network adds an offset from the head's angles.")
+    head: str = option("ray", "What calibration fits: the ray's error, or screen points.", among=("ray", "screen"))
+    ridge_lambda: float = option(0.001, "The penalty of the screen head.", 1e-9, 1e3)
 
     @property
     def layout(self) -> PatchLayout | None:
@@ -110,6 +119,8 @@ class Config:
     def __post_init__(self) -> None:
         if self.coarse.layout is not None or (self.fine is not None and self.fine.layout is None):
             raise SettingsError("The coarse branch must read landmarks alone, and a fine branch must read patches.")
+        if self.fine is not None and "screen" in (self.coarse.head, self.fine.head):
+            raise SettingsError("The screen head suits only a model without a fine branch.")
         if self.episodes.pursuit_run > self.episodes.queries:
             raise SettingsError("episodes.pursuit_run cannot exceed episodes.queries.")
 

@@ -27,6 +27,8 @@ class Deployed(nn.Module):
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
         output = self.branch.network(*(values.float() for values in inputs))
         spread_rad = output.spread_rad * self.branch.spread_scale
+        if self.branch.branch.head == "screen":
+            output = output._replace(angles_rad=self.branch.network.pose_offset(inputs[1]))
         return output.angles_rad, output.embedding, output.pixels, spread_rad, output.visibility_logit.sigmoid()
 
 
@@ -42,6 +44,8 @@ def export_model(checkpoint: Checkpoint, folder: Path) -> None:
             "parameters": sum(parameter.numel() for parameter in branch.network.parameters()),
         }
     manifest = {"format": MODEL_FORMAT, "version": MODEL_VERSION, "branches": entries}
+    if (coarse := checkpoint.config.coarse).head == "screen":
+        manifest |= {"head": coarse.head, "ridge_lambda": coarse.ridge_lambda}
     (folder / "model.json").write_text(json.dumps(manifest | {"config": checkpoint.config.to_dict()}, indent=1) + "\n")
 
 

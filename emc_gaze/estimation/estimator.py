@@ -7,6 +7,7 @@ import numpy as np
 
 from emc_gaze.arrays import Array
 from emc_gaze.clock import FrameClock
+from emc_gaze.errors import ModelError
 from emc_gaze.estimation.features import Features, Reading
 from emc_gaze.estimation.model import Model
 from emc_gaze.faces.face import Face
@@ -62,6 +63,11 @@ class _History:
 
 class Estimator:
     def __init__(self, model: Model, settings: Settings) -> None:
+        if model.head != "ray":
+            raise ModelError(
+                f"{model.name} was trained for the {model.head} head, which gives no gaze ray. "
+                "It serves evaluation only; to track, train with coarse.head=ray."
+            )
         self.model, self.settings = model, settings
         self._clock = FrameClock()
         self._histories: dict[int, _History] = {}

@@ -93,6 +93,9 @@ class Model:
             if manifest["format"] != MODEL_FORMAT or manifest["version"] > MODEL_VERSION:
                 raise ModelError(f"{folder} is not a model that this release reads. Upgrade emc_gaze.")
             branches = manifest["branches"]
+            # With the head "screen", `angles_rad` holds the pose residual, in screen widths and heights.
+            self.head: str = manifest.get("head", "ray")
+            self.ridge_lambda: float | None = manifest.get("ridge_lambda")
             self.coarse = _open_branch(folder / "coarse.onnx", branches["coarse"])
             self.fine = _open_branch(folder / "fine.onnx", branches["fine"]) if "fine" in branches else None
         except (OSError, LookupError, TypeError, ValueError) as error:

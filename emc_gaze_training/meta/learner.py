@@ -11,12 +11,13 @@ from emc_gaze.calibration.ray import RADIUS_90
 from emc_gaze_training.config import BranchConfig, Config
 from emc_gaze_training.data.augment import augment_landmarks, augment_patches, crop_patches
 from emc_gaze_training.data.episodes import Episodes
-from emc_gaze_training.meta.ridge import MetaRidge
+from emc_gaze_training.meta.ridge import MetaRidge, screen_ridge
 from emc_gaze_training.networks.branch import Branch, BranchOutput
+from emc_gaze_training.networks.emc import Emc
 from emc_gaze_training.networks.eye_geometry import canonical
 from emc_gaze_training.networks.multirate import CoarseMlp, FineCnn, FineLipe
 
-NETWORKS: dict[str, Callable[[BranchConfig], Branch]] = {"mlp": CoarseMlp, "cnn": FineCnn, "lipe": FineLipe}
+NETWORKS: dict[str, Callable[[BranchConfig], Branch]] = {"mlp": CoarseMlp, "cnn": FineCnn, "lipe": FineLipe, "emc": Emc}
 COVERAGE = 0.9
 
 
@@ -25,7 +26,7 @@ class BranchLearner(nn.Module):
 
     def __init__(self, branch: BranchConfig, config: Config) -> None:
         super().__init__()
-        self.config, self.layout = config, branch.layout
+        self.config, self.branch, self.layout = config, branch, branch.layout
         self.network = NETWORKS[branch.network](branch)
         self.ridge = MetaRidge()
         # Set after training: augmented frames are harder than plain ones, so the learnt radius is too wide.
@@ -65,7 +66,11 @@ class BranchLearner(nn.Module):
         if self.training:
             gain = (torch.randn_like(output.angles_rad[:, :1]) * self.config.augment.gain).exp()
             output = output._replace(angles_rad=output.angles_rad * gain)
-        after_rad, distance = self.ridge(output, episodes)
+        if self.branch.head == "screen":
+            offsets = self.network.pose_offset(columns["head_angles_rad"])
+            after_rad, distance = screen_ridge(output.embedding, offsets, episodes, self.branch.ridge_lambda)
+        else:
+            after_rad, distance = self.ridge(output, episodes)
         spread_rad = output.spread_rad[:, support:]
         drifted_rad = torch.hypot(spread_rad[..., 1], self.ridge.prior("drift_rad") * distance)
         radii_rad = RADIUS_90 * torch.stack([spread_rad[..., 0], drifted_rad], dim=-1)

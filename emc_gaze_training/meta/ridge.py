@@ -96,3 +96,15 @@ class MetaRidge(nn.Module):
             + motion_rad.clamp(-MAX_HEAD_CORRECTION_RAD, MAX_HEAD_CORRECTION_RAD)
         )
         return Calibrated(predicted_rad - residuals_rad[:, support:], distance)
+
+
+def screen_ridge(embedding: Tensor, offsets: Tensor, episodes: Episodes, ridge_lambda: float) -> Calibrated:
+    """The paper's own head: equation 1 from the embedding to screen points, about the pose residual's `offsets`."""
+    support, columns = episodes.support, episodes.columns
+    features = torch.cat([embedding, torch.ones_like(embedding[..., :1])], dim=2).double()
+    residuals = columns["target_point"] - offsets
+    noise = torch.diag_embed(ridge_lambda + ~episodes.in_use * _UNUSED_VARIANCE**2)
+    nothing_shared = features.new_zeros(len(features), support, 2, 0)
+    weights, _ = solve(features[:, :support], nothing_shared, residuals[:, :support], noise)
+    error_rad = (((features @ weights).float() - residuals) * columns["screen_size_rad"])[:, support:]
+    return Calibrated(error_rad, torch.zeros_like(error_rad[..., 0]))

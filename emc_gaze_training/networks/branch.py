@@ -29,6 +29,10 @@ class Branch(nn.Module):
     def prepare(self, landmarks_m: Tensor, head_angles_rad: Tensor) -> None:
         """Take any statistics that the network needs from a sample of the training frames."""
 
+    def pose_offset(self, head_angles_rad: Tensor) -> Tensor:
+        """The pose residual (..., 2). Under the ray head it is part of the angles; the screen head adds it itself."""
+        return torch.zeros_like(head_angles_rad[..., :2])
+
 
 def mlp(*widths: int, dropout: float = 0.0) -> nn.Sequential:
     layers: list[nn.Module] = []

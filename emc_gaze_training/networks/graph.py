@@ -1,0 +1,94 @@
+"""The landmark graph, and moving values between its nodes and its edges.
+
+Values are (nodes or edges, batch, channels): with the graph's axis first, a gather copies whole rows.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from emc_gaze.geometry.mesh import GRAPH_EDGES, GRAPH_NODES, NODES_PER_EYE
+
+NODE_OF = {int(index): node for node, index in enumerate(GRAPH_NODES)}  # by mesh index
+
+# The tessellation gives the irises and six anchors no edge. Mesh indices of the image-left side; mirrored below.
+_ADDED = {
+    468: [469, 470, 471, 472, 33, 133, 159, 145],
+    469: [133, 157, 154],
+    470: [160, 159, 158],
+    471: [33, 161, 163],
+    472: [144, 145, 153],
+    4: [9, 152, 128],
+    234: [143, 111, 58],
+    58: [152],
+}
+_MIRRORED_ANCHORS = {234: 454, 454: 234, 58: 288, 288: 58}
+
+
+def mirror_nodes() -> Tensor:
+    """Each node's mirror image."""
+    eye = torch.arange(NODES_PER_EYE)
+    anchors = [NODE_OF[_MIRRORED_ANCHORS.get(index, index)] for index in GRAPH_NODES[2 * NODES_PER_EYE :].tolist()]
+    return torch.cat([eye + NODES_PER_EYE, eye, torch.tensor(anchors)])
+
+
+def graph_edges(*, iris_edges: bool, symmetric: bool) -> Tensor:
+    """Sender and receiver (2, edges), both ways. `symmetric` adds the two mirror images that the mesh lacks."""
+    published = torch.tensor([[NODE_OF[first], NODE_OF[second]] for first, second in GRAPH_EDGES.tolist()])
+    added = torch.tensor([[NODE_OF[index], NODE_OF[other]] for index, others in _ADDED.items() for other in others])
+    parts = [published]
+    if symmetric:
+        parts.append(mirror_nodes()[published])
+    if iris_edges:
+        parts += [added, mirror_nodes()[added]]
+    pairs = torch.cat(parts)
+    edges: Tensor = torch.cat([pairs, pairs.flip(1)]).unique(dim=0).T.contiguous()
+    return edges
+
+
+class Graph(nn.Module):
+    senders: Tensor
+    receivers: Tensor
+    degrees: Tensor
+    slots: Tensor
+    slot_in_use: Tensor
+    sent_by: Tensor
+    received_by: Tensor
+
+    def __init__(self, edges: Tensor) -> None:
+        super().__init__()
+        sent_by, received_by = F.one_hot(edges, len(GRAPH_NODES)).float()
+        degrees = received_by.sum(dim=0)
+        # A row of incoming edges for each node, padded to the largest degree.
+        slot_in_use, slots = (
+            part[:, : int(degrees.max())] for part in received_by.T.sort(descending=True, stable=True)
+        )
+        tables = {
+            "senders": edges[0],
+            "receivers": edges[1],
+            "degrees": degrees[:, None, None],
+            "slots": slots.flatten(),
+            "slot_in_use": slot_in_use[:, :, None, None],
+            "sent_by": sent_by.bfloat16(),
+            "received_by": received_by.bfloat16(),
+        }
+        for name, table in tables.items():
+            self.register_buffer(name, table.clone(), persistent=False)
+
+    def join(self, at_sender: Tensor, at_receiver: Tensor) -> Tensor:
+        """For each edge, the sum of a value of its sender and one of its receiver."""
+        if at_sender.dtype == torch.bfloat16:
+            return _product(torch.cat([self.sent_by, self.received_by], dim=1), torch.cat([at_sender, at_receiver]))
+        return at_sender.index_select(0, self.senders) + at_receiver.index_select(0, self.receivers)
+
+    def collect(self, values: Tensor) -> Tensor:
+        """For each node, the sum over its incoming edges."""
+        if values.dtype == torch.bfloat16:
+            return _product(self.received_by.T, values)
+        incoming = values.index_select(0, self.slots).reshape(*self.slot_in_use.shape[:2], -1, int(values.shape[2]))
+        return (incoming * self.slot_in_use).sum(dim=1)
+
+
+def _product(incidence: Tensor, values: Tensor) -> Tensor:
+    # In bfloat16 a gather's gradient is a slow, rounding scatter; a dense product is one fast kernel each way.
+    return (incidence @ values.flatten(1)).reshape(len(incidence), *values.shape[1:])
