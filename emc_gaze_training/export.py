@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from emc_gaze.estimation.model import MODEL_FORMAT, MODEL_VERSION, OUTPUTS
+from emc_gaze.estimation.model import MODEL_FORMAT, MODEL_VERSION, OUTPUTS, Priors
 from emc_gaze.geometry.mesh import GRAPH_NODES
 from emc_gaze_training.meta.checkpoint import Checkpoint
 from emc_gaze_training.meta.learner import BranchLearner
@@ -37,9 +37,8 @@ def export_model(checkpoint: Checkpoint, folder: Path) -> None:
     entries = {}
     for name, branch in checkpoint.learner().branches.items():
         (folder / f"{name}.onnx").write_bytes(_to_onnx(branch))
-        priors = branch.ridge.priors()
         entries[name] = {
-            "priors": asdict(replace(priors, drift_rad=priors.drift_rad * branch.spread_scale[1].item())),
+            "priors": asdict(_deployed_priors(branch)),
             "patches": branch.layout and asdict(branch.layout),
             "parameters": sum(parameter.numel() for parameter in branch.network.parameters()),
         }
@@ -47,6 +46,17 @@ def export_model(checkpoint: Checkpoint, folder: Path) -> None:
     if (coarse := checkpoint.config.coarse).head == "screen":
         manifest |= {"head": coarse.head, "ridge_lambda": coarse.ridge_lambda}
     (folder / "model.json").write_text(json.dumps(manifest | {"config": checkpoint.config.to_dict()}, indent=1) + "\n")
+
+
+def _deployed_priors(branch: BranchLearner) -> Priors:
+    """Rescaling the spread must widen the radius as a whole, and leave the fit as it was trained."""
+    priors, scale = branch.ridge.priors(), branch.spread_scale[1].item()
+    return replace(
+        priors,
+        drift_rad=priors.drift_rad * scale,
+        frame_noise_rad=priors.frame_noise_rad / scale,
+        target_noise_rad=priors.target_noise_rad / scale,
+    )
 
 
 def _to_onnx(branch: BranchLearner) -> bytes:

@@ -1,10 +1,12 @@
-"""The ways in which a screen can differ from what we were told, as columns for the ridge solve."""
+"""Where the screen really is, judged from the calibration: its size and pose are often only a guess."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from emc_gaze.arrays import Array, unit
+from emc_gaze.calibration.observations import Observations, bias_and_gain
+from emc_gaze.calibration.ridge import solve
 from emc_gaze.geometry.angles import angles_from_direction
 from emc_gaze.geometry.screen import Plane, Screen, Target
 
@@ -15,6 +17,31 @@ _ASPECT = 0.04
 _TILT = 0.08
 _ROLL = 0.015
 SCREEN_MODES = 8
+
+# What a person's own errors could explain instead.
+_BIAS_RAD = 0.08
+_GAIN = 0.15
+_FRAME_NOISE_RAD = 0.012
+_TARGET_NOISE_RAD = 0.025
+_PASSES = 2  # angles are nearly linear in the screen's pose
+
+
+def fit_screen(seen: Observations, screen: Screen, suspects: Collection[int]) -> Plane:
+    """Explain the readings by the targets, never the other way round.
+
+    If the fit could also rescale the readings, it would shrink them and the screen together, to shrink their noise.
+    """
+    modes_m = target_modes_m(screen, seen.targets)
+    noise = seen.noise(_FRAME_NOISE_RAD, _TARGET_NOISE_RAD, suspects)
+    amounts = np.zeros(SCREEN_MODES)
+    for _ in range(_PASSES):
+        target_rad, slopes = target_angles(
+            seen.offsets_m(moved_plane(screen, amounts)), seen.optical_from_view, modes_m
+        )
+        coupled = np.concatenate([slopes, bias_and_gain(target_rad, _BIAS_RAD, _GAIN)], axis=2)
+        residuals_rad = seen.angles_rad - target_rad + slopes @ amounts
+        amounts = solve(np.empty((len(noise), 0)), coupled, residuals_rad, noise).shared[:SCREEN_MODES]
+    return moved_plane(screen, amounts)
 
 
 def _modes_m(screen: Screen, points: Array) -> Array:

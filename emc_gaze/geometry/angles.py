@@ -17,6 +17,11 @@ def angles_from_direction(direction: Array) -> Array:
     return np.stack([np.arctan2(x, -z), np.arctan2(-y, np.hypot(x, z))], axis=-1)
 
 
+def view_angles(vectors: Array, optical_from_view: Array) -> Array:
+    """Optical-frame vectors (N, 3) to yaw and pitch (N, 2), each in its own view frame (N, 3, 3)."""
+    return angles_from_direction(np.einsum("ni,nij->nj", vectors, optical_from_view))
+
+
 def angle_between_rad(first: Array, second: Array) -> Array:
     """The angle between vectors of any length (..., 3)."""
     angle: Array = np.arctan2(np.linalg.norm(np.cross(first, second), axis=-1), (first * second).sum(axis=-1))

@@ -13,11 +13,10 @@ import numpy as np
 from rich.progress import track
 
 from emc_gaze.arrays import Array
-from emc_gaze.calibration.screen_fit import target_angles, target_modes_m
 from emc_gaze.errors import StorageError
 from emc_gaze.estimation.model import network_inputs
 from emc_gaze.estimation.patches import PatchLayout, cut_patches
-from emc_gaze.geometry.angles import angles_from_direction
+from emc_gaze.geometry.angles import angles_from_direction, view_angles
 from emc_gaze.geometry.head import view_frame
 from emc_gaze.storage.session import Session, load_session
 
@@ -59,13 +58,12 @@ def session_frames(session: Session, layouts: Sequence[PatchLayout]) -> Frames:
     states = np.array([face.head.state for face in faces])
     optical_from_view = np.array([face.head.optical_from_view for face in faces])
     offsets_m = np.array([target.locate_m(screen.plane) for target in targets]) - states[:, :3]
-    target_rad, screen_slopes = target_angles(offsets_m, optical_from_view, target_modes_m(screen, targets))
+    target_rad = view_angles(offsets_m, optical_from_view)
     gaze_rad = _true_angles_rad(session, optical_from_view) if session.truth else target_rad
     numbers = {
         **{name: np.array([entry[name] for entry in inputs]) for name in inputs[0]},
         "head_state": states,
         "target_rad": target_rad,  # where the person was asked to look, as the tracker's geometry has it
-        "screen_slopes": screen_slopes,
         "gaze_rad": gaze_rad,  # where they did look
         "target_point": np.array([target.point or (0.5, 0.5) for target in targets]),
         "screen_size_rad": screen.size_m / np.linalg.norm(offsets_m, axis=1, keepdims=True),

@@ -88,9 +88,8 @@ class BranchLearner(nn.Module):
             "query": _mean(sizes_rad[..., 1], counted[..., 1]),
             "direction": _mean(sizes_rad[..., 0], counted[..., 0]),
             "spread": _mean(torch.maximum(COVERAGE * misses_rad, (COVERAGE - 1) * misses_rad), counted),
+            "visibility": F.binary_cross_entropy_with_logits(output.visibility_logit, visible.float()),
         }
-        if self.layout is not None:
-            losses["visibility"] = F.binary_cross_entropy_with_logits(output.visibility_logit, visible.float())
         if weights.continuity:
             in_run = episodes.in_run & counted[..., 1]
             losses["continuity"] = _mean(_length(error_rad.diff(dim=1)), in_run[:, 1:] & in_run[:, :-1])

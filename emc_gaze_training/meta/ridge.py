@@ -1,4 +1,4 @@
-"""The runtime's ridge head, batched and differentiable, with its priors as parameters."""
+"""The runtime's ridge head, batched and differentiable, with its priors as parameters. The screen is known."""
 
 from dataclasses import asdict
 from typing import NamedTuple
@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from emc_gaze.calibration.head import HEAD_SCALES, MAX_HEAD_CORRECTION_RAD
+from emc_gaze.calibration.observations import MIN_TRUST, USUAL_SPREAD_RAD
 from emc_gaze.estimation.model import Priors
 from emc_gaze_training.data.episodes import Episodes
 from emc_gaze_training.networks.branch import BranchOutput
@@ -38,7 +39,7 @@ def solve(features: Tensor, coupled: Tensor, residuals: Tensor, noise: Tensor) -
 
 
 class Calibrated(NamedTuple):
-    error_rad: Tensor  # (episodes, queries, 2): prediction less target, on the fitted screen
+    error_rad: Tensor  # (episodes, queries, 2): prediction less target
     distance: Tensor  # (episodes, queries): from the calibrated poses, in units of HEAD_SCALES
 
 
@@ -75,10 +76,13 @@ class MetaRidge(nn.Module):
         ]
         per_axis = torch.eye(2, device=states.device).expand(*states.shape[:2], 2, 2)
         gain = per_axis * centred(output.angles_rad)[:, :, None] * self.prior("gain")
-        coupled = torch.cat([per_axis * self.prior("bias_rad"), gain, -columns["screen_slopes"]], dim=3)
+        coupled = torch.cat([per_axis * self.prior("bias_rad"), gain], dim=3)
         residuals_rad = columns["target_rad"] - output.angles_rad
+        trust = output.visibility_logit.sigmoid().clamp(min=MIN_TRUST)
+        doubts = (output.spread_rad[..., 1] / USUAL_SPREAD_RAD / trust).detach()[:, :support]
         noise = episodes.same_target * self.prior("target_noise_rad") ** 2
-        noise = noise + torch.diag_embed(self.prior("frame_noise_rad") ** 2 + ~in_use * _UNUSED_VARIANCE)
+        noise = noise + torch.eye(support, device=states.device) * self.prior("frame_noise_rad") ** 2
+        noise = noise * doubts[:, None] * doubts[:, :, None] + torch.diag_embed(~in_use * _UNUSED_VARIANCE)
         weights, shared = solve(
             torch.cat(groups, dim=2)[:, :support], coupled[:, :support], residuals_rad[:, :support], noise
         )
