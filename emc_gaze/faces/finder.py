@@ -10,7 +10,7 @@ from emc_gaze.arrays import Array
 from emc_gaze.clock import NOMINAL_STEP_S, FrameClock
 from emc_gaze.errors import ImageError, SettingsError
 from emc_gaze.faces.backend import Box, open_backend
-from emc_gaze.faces.blink import eyes_shut
+from emc_gaze.faces.blink import eye_aspect_ratio, eyes_shut
 from emc_gaze.faces.face import Face, cut_eye_region
 from emc_gaze.faces.identity import Identities
 from emc_gaze.geometry.camera import Intrinsics
@@ -69,7 +69,7 @@ class FaceFinder:
                 intrinsics,
                 face_id=track.face_id,
                 stamp_s=stamp_s,
-                blinking=track.blinks.update(mesh.landmarks_px, step_s),
+                blinking=track.blinks.update(eye_aspect_ratio(mesh.landmarks_px), step_s),
             )
             for mesh, track in zip(meshes, self._identities.assign(self._boxes, step_s), strict=True)
         ]
