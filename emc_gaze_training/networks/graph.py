@@ -51,7 +51,6 @@ class Graph(nn.Module):
     receivers: Tensor
     degrees: Tensor
     slots: Tensor
-    slot_in_use: Tensor
     sent_by: Tensor
     received_by: Tensor
 
@@ -59,16 +58,14 @@ class Graph(nn.Module):
         super().__init__()
         sent_by, received_by = F.one_hot(edges, len(GRAPH_NODES)).float()
         degrees = received_by.sum(dim=0)
-        # A row of incoming edges for each node, padded to the largest degree.
-        slot_in_use, slots = (
-            part[:, : int(degrees.max())] for part in received_by.T.sort(descending=True, stable=True)
-        )
+        # Each node's incoming edges, padded to the largest degree with the number of a row of zeros.
+        in_use, incoming = received_by.sort(dim=0, descending=True, stable=True)
+        self._max_degree = int(degrees.max())
         tables = {
             "senders": edges[0],
             "receivers": edges[1],
             "degrees": degrees[:, None, None],
-            "slots": slots.flatten(),
-            "slot_in_use": slot_in_use[:, :, None, None],
+            "slots": incoming.where(in_use > 0, edges.shape[1])[: self._max_degree].flatten(),
             "sent_by": sent_by.bfloat16(),
             "received_by": received_by.bfloat16(),
         }
@@ -85,8 +82,8 @@ class Graph(nn.Module):
         """For each node, the sum over its incoming edges."""
         if values.dtype == torch.bfloat16:
             return _product(self.received_by.T, values)
-        incoming = values.index_select(0, self.slots).reshape(*self.slot_in_use.shape[:2], -1, int(values.shape[2]))
-        return (incoming * self.slot_in_use).sum(dim=1)
+        incoming = torch.cat([values, values[:1] * 0]).index_select(0, self.slots)
+        return incoming.reshape(self._max_degree, len(GRAPH_NODES), -1, int(values.shape[2])).sum(dim=0)
 
 
 def _product(incidence: Tensor, values: Tensor) -> Tensor:
