@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.signal import lfilter
 
 from emc_gaze.arrays import Array, unit
 from emc_gaze.errors import SettingsError
@@ -162,7 +161,11 @@ def _move_eyes(
 def _lag(wanted: Array, rate_hz: float) -> Array:
     """Follow rows of values as a critically damped mass would."""
     kept = np.exp(-1 / (rate_hz * _HEAD_LAG_S))
-    return np.asarray(wanted[0] + lfilter([(1 - kept) ** 2], [1, -2 * kept, kept**2], wanted - wanted[0], axis=0))
+    followed = wanted.copy()
+    for _ in range(2):
+        for row in range(1, len(followed)):
+            followed[row] += kept * (followed[row - 1] - followed[row])
+    return followed
 
 
 def _wander(random: Random, stamps_s: Array, columns: int) -> Array:

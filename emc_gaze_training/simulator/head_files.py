@@ -18,7 +18,7 @@ from emc_gaze.downloads import cache_dir
 from emc_gaze.errors import ModelError
 from emc_gaze.storage.atomic import write_atomically
 
-HEAD_URL = "https://raw.githubusercontent.com/ICT-VGL/ICT-FaceKit/da5f95a/FaceXModel"
+HEAD_URL = "https://raw.githubusercontent.com/ICT-VGL/ICT-FaceKit/da5f95a607f5e6b37755b38d3385d7f2853732e5/FaceXModel"
 HEAD_SHA256 = "f37ce2af569e6a03247d3a984f2e8a1f4bcd7bf403869a43a7532502aa48cfed"
 HEAD_FOLDER_VARIABLE = "EMC_GAZE_HEAD_DIR"
 PACKED_NAME = "ict_light.npz"
