@@ -36,7 +36,7 @@ class Format:
             (np.savez_compressed if compress else np.savez)(file, **members)
 
     @contextmanager
-    def read(self, path: str | Path) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:
+    def read(self, path: str | Path, *, header_only: bool = False) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:
         """The header and the arrays. A missing or misshapen entry met inside the block is reported as damage."""
         path = Path(path).expanduser()
         try:
@@ -45,7 +45,7 @@ class Format:
             with np.load(path, allow_pickle=False) as members:
                 header = json.loads(members["header"].tobytes())
                 self._check_header(path, header)
-                arrays = {name: members[name] for name in members.files if name != "header"}
+                arrays = {name: members[name] for name in members.files if name != "header" and not header_only}
             yield header, arrays
         except OSError as error:
             raise StorageError(f"Cannot read {path}: {error.strerror or error}.") from error
