@@ -84,6 +84,17 @@ class LossConfig(_Section):
     continuity: float = option(0.0, "Frame-to-frame steps during pursuit.", 0, 100)
     spread: float = option(0.1, "The stated 90% radius.", 0, 100)
     visibility: float = option(0.05, "Whether open eyes are in view.", 0, 100)
+    teacher_angle: float = option(0.1, "Distance from a teacher's angles.", 0, 100)
+    teacher_bins: float = option(0.01, "Divergence from a teacher's softened bins.", 0, 100)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DistilConfig(_Section):
+    """Read only by a run that is given a teacher's labels."""
+
+    frames: int = option(4, "Labelled frames that go with each episode.", 1, 4096)
+    temperature: float = option(2.0, "Softens the teacher's bins and the student's.", 0.1, 100)
+    student: str = option("both", "The branch that follows the teacher.", among=("both", "coarse", "fine"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +114,7 @@ _SECTIONS: dict[str, Any] = {
     "episodes": EpisodeConfig,
     "augment": AugmentConfig,
     "loss": LossConfig,
+    "distil": DistilConfig,
     "run": RunConfig,
 }
 
@@ -114,6 +126,7 @@ class Config:
     episodes: EpisodeConfig
     augment: AugmentConfig
     loss: LossConfig
+    distil: DistilConfig
     run: RunConfig
 
     def __post_init__(self) -> None:
@@ -121,6 +134,8 @@ class Config:
             raise SettingsError("The coarse branch must read landmarks alone, and a fine branch must read patches.")
         if self.fine is not None and "screen" in (self.coarse.head, self.fine.head):
             raise SettingsError("The screen head suits only a model without a fine branch.")
+        if self.fine is None and self.distil.student == "fine":
+            raise SettingsError("distil.student is fine, but the config has no fine branch.")
         if self.episodes.pursuit_run > self.episodes.queries:
             raise SettingsError("episodes.pursuit_run cannot exceed episodes.queries.")
 

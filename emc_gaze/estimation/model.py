@@ -62,10 +62,14 @@ class Branch:
             raise ModelError(f"{path} is cut short or not an ONNX model. Export or install it again.") from error
         self._input_names = [entry.name for entry in self._session.get_inputs()]
 
+    def run(self, inputs: dict[str, Array]) -> dict[str, Array]:
+        """A batch of `network_inputs` to a batch of each of `OUTPUTS`."""
+        outputs = self._session.run(OUTPUTS, {name: inputs[name] for name in self._input_names})
+        return dict(zip(OUTPUTS, outputs, strict=True))
+
     def read(self, face: Face) -> Reading:
-        inputs = network_inputs(face, self.layout)
-        outputs = self._session.run(OUTPUTS, {name: inputs[name][None] for name in self._input_names})
-        angles_rad, embedding, pixels, spread_rad, visibility = (output[0] for output in outputs)
+        outputs = self.run({name: values[None] for name, values in network_inputs(face, self.layout).items()})
+        angles_rad, embedding, pixels, spread_rad, visibility = (output[0] for output in outputs.values())
         return Reading(
             head_state=face.head.state,
             optical_from_view=face.head.optical_from_view,
@@ -83,7 +87,7 @@ class Model:
     def __init__(self, name: str | Path) -> None:
         self.name = str(name)
         shipped = sorted(path.parent.name for path in SHIPPED_DIR.glob("*/model.json"))
-        folder = SHIPPED_DIR / self.name if self.name in shipped else Path(name).expanduser()
+        self.folder = folder = SHIPPED_DIR / self.name if self.name in shipped else Path(name).expanduser()
         if not (folder / "model.json").is_file():
             raise ModelError(
                 f"No model {self.name!r}. Name one of {', '.join(shipped)}, or a folder with a model.json."

@@ -2,30 +2,45 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from emc_gaze.estimation.patches import PatchLayout
 from emc_gaze_training.config import load_config
+
+if TYPE_CHECKING:
+    from emc_gaze_training.data.frames import Frames
 
 Data = Annotated[list[Path], typer.Argument(help="Session files, folders of them, or packs.")]
 Overrides = Annotated[list[str] | None, typer.Option("--set", help="Change the config: section.key=value.")]
 RunFolder = Annotated[Path, typer.Option(help="Folder of the run. A run that is already there is resumed.")]
 Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]
+PackFile = Annotated[Path, typer.Option(help="The file to write; it gets the suffix .pack.")]
+PackConfigs = Annotated[list[str], typer.Option(help="A config whose inputs to keep; may be repeated.")]
+Small = Annotated[bool, typer.Option("--small/--fast", help="Small to carry, or lossless and fast to load.")]
 
 
 def pack(
     data: Annotated[list[Path], typer.Argument(help="Session files or folders of them.")],
-    out: Annotated[Path, typer.Option(help="The file to write; it gets the suffix .pack.")],
-    config: Annotated[list[str], typer.Option(help="A config whose inputs to keep; may be repeated.")],
-    small: Annotated[bool, typer.Option("--small/--fast", help="Small to carry, or lossless and fast to load.")] = True,
+    out: PackFile,
+    config: PackConfigs,
+    small: Small = True,
 ) -> None:
     """Cut sessions down to what a model needs, in one file."""
     from emc_gaze_training.data.frames import read_sessions, session_paths
+
+    write_pack(read_sessions(session_paths(data), layouts_of(config)), out, small=small)
+
+
+def layouts_of(configs: list[str]) -> list[PatchLayout]:
+    return list(dict.fromkeys(layout for name in configs if (layout := load_config(name).layout)))
+
+
+def write_pack(frames: "Frames", out: Path, *, small: bool) -> None:
     from emc_gaze_training.data.pack import PACK_SUFFIX, save_pack
 
-    layouts = list(dict.fromkeys(layout for name in config if (layout := load_config(name).layout)))
-    frames, path = read_sessions(session_paths(data), layouts), out.expanduser().with_suffix(PACK_SUFFIX)
+    path = out.expanduser().with_suffix(PACK_SUFFIX)
     save_pack(frames, path, small=small)
     typer.echo(f"{path}: {len(frames)} frames of {len(frames.subjects)} sessions, {path.stat().st_size / 1e6:.1f} MB")
 
@@ -37,6 +52,9 @@ def train(
     overrides: Overrides = None,
     split: Annotated[Path | None, typer.Option(help="A split manifest. By default one is drawn and saved.")] = None,
     start: Annotated[Path | None, typer.Option(help="A checkpoint whose weights to start from.")] = None,
+    labelled: Annotated[
+        list[Path] | None, typer.Option(help="A pack from `label`, to distil; may be repeated.")
+    ] = None,
     device: Device = "auto",
 ) -> None:
     """Meta-train a model, and export it to OUT/model."""
@@ -49,10 +67,11 @@ def train(
     settings, out = load_config(config, overrides or ()), out.expanduser()
     first = Checkpoint.load(start) if start else None
     frames = load_frames(data, settings.layout)
+    taught = load_frames(labelled, settings.layout) if labelled else None
     run = settings.run
     subjects = Split.load(split) if split else Split.draw(frames.subjects, run.validation_share, run.seed)
     with join_workers(device) as worker:
-        scores = Trainer(settings, frames, subjects, out, worker, first).run()
+        scores = Trainer(settings, frames, subjects, out, worker, first, taught).run()
     if worker.rank == 0:
         export_model(Checkpoint.load(out / CHECKPOINT_NAME), out / "model")
         typer.echo(json.dumps({name: round(score, 3) for name, score in scores.items()}))

@@ -60,6 +60,8 @@ class EpisodeSampler:
     def __init__(
         self, frames: Frames, tensors: dict[str, Tensor], subjects: Collection[str], config: EpisodeConfig
     ) -> None:
+        if "target_rad" not in frames.columns:
+            raise StorageError("A teacher's pack has no targets to calibrate on. Pass it with --labelled.")
         self._tensors, self._config, self._device = tensors, config, tensors["session"].device
         columns, wanted, run = frames.columns, set(subjects), config.pursuit_run
         targets, queries, moved, run_starts = [], [], [], []

@@ -16,6 +16,7 @@ from emc_gaze.arrays import Array
 from emc_gaze.errors import StorageError
 from emc_gaze.estimation.model import network_inputs
 from emc_gaze.estimation.patches import PatchLayout, cut_patches
+from emc_gaze.faces.face import Face
 from emc_gaze.geometry.angles import angles_from_direction, view_angles
 from emc_gaze.geometry.head import view_frame
 from emc_gaze.storage.session import Session, load_session
@@ -35,9 +36,16 @@ class Frames:
     def __len__(self) -> int:
         return len(self.columns["session"])
 
-    def patches_for(self, layout: PatchLayout) -> Array:
-        """The patches of `layout` with their margin, cut from any stored ones that contain them."""
-        wanted = with_margin(layout)
+    def select(self, rows: Array) -> "Frames":
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        return Frames(self.subjects, columns, {layout: patches[rows] for layout, patches in self.patches.items()})
+
+    def with_layouts(self, layouts: Sequence[PatchLayout]) -> "Frames":
+        return replace(self, patches={with_margin(layout): self.patches_for(layout) for layout in layouts})
+
+    def patches_for(self, layout: PatchLayout, *, margin: bool = True) -> Array:
+        """The patches of `layout`, cut from any stored ones that contain them."""
+        wanted = with_margin(layout) if margin else layout
         for stored, patches in self.patches.items():
             spare_x, spare_y = stored.width_px - wanted.width_px, stored.height_px - wanted.height_px
             centred = min(spare_x, spare_y) >= 0 and spare_x % 2 == spare_y % 2 == 0
@@ -51,17 +59,29 @@ def with_margin(layout: PatchLayout) -> PatchLayout:
     return replace(layout, width_px=layout.width_px + margin_px, height_px=layout.height_px + margin_px)
 
 
+def face_frames(subject: str, faces: Sequence[Face], layouts: Sequence[PatchLayout]) -> Frames:
+    """What the networks see of some faces, without labels."""
+    inputs = [network_inputs(face, None) for face in faces]
+    columns = {name: np.array([entry[name] for entry in inputs]) for name in inputs[0]}
+    regions = [face.eye_region for face in faces if face.eye_region is not None]
+    if layouts and len(regions) < len(faces):
+        raise StorageError(f"A session of {subject!r} has no eye pixels. It suits only a model like `emc`.")
+    patches = {
+        layout: np.array([cut_patches(face, region, layout) for face, region in zip(faces, regions, strict=True)])
+        for layout in map(with_margin, layouts)
+    }
+    return Frames([subject], columns | {"session": np.zeros(len(faces), np.int64)}, patches)
+
+
 def session_frames(session: Session, layouts: Sequence[PatchLayout]) -> Frames:
     samples, screen = session.samples, session.screen
     faces, targets = [sample.face for sample in samples], [sample.target for sample in samples]
-    inputs = [network_inputs(face, None) for face in faces]
     states = np.array([face.head.state for face in faces])
     optical_from_view = np.array([face.head.optical_from_view for face in faces])
     offsets_m = np.array([target.locate_m(screen.plane) for target in targets]) - states[:, :3]
     target_rad = view_angles(offsets_m, optical_from_view)
     gaze_rad = _true_angles_rad(session, optical_from_view) if session.truth else target_rad
     numbers = {
-        **{name: np.array([entry[name] for entry in inputs]) for name in inputs[0]},
         "head_state": states,
         "target_rad": target_rad,  # where the person was asked to look, as the tracker's geometry has it
         "gaze_rad": gaze_rad,  # where they did look
@@ -69,21 +89,14 @@ def session_frames(session: Session, layouts: Sequence[PatchLayout]) -> Frames:
         "screen_size_rad": screen.size_m / np.linalg.norm(offsets_m, axis=1, keepdims=True),
     }
     columns = {name: values.astype(np.float32) for name, values in numbers.items()} | {
-        "session": np.zeros(len(samples), np.int64),
         "target_index": np.array([sample.target_index for sample in samples]),
         "on_screen": np.array([target.point is not None for target in targets]),
         "is_grid": np.array([sample.phase == "grid" for sample in samples]),
         "is_pursuit": np.array([sample.phase.startswith("pursuit") for sample in samples]),
         "visible": session.truth.get("eyes_visible", np.array([not face.blinking for face in faces])),
     }
-    regions = [face.eye_region for face in faces if face.eye_region is not None]
-    if layouts and len(regions) < len(faces):
-        raise StorageError(f"A session of {session.subject!r} has no eye pixels. It suits only a model like `emc`.")
-    patches = {
-        layout: np.array([cut_patches(face, region, layout) for face, region in zip(faces, regions, strict=True)])
-        for layout in map(with_margin, layouts)
-    }
-    return Frames([session.subject], columns, patches)
+    frames = face_frames(session.subject, faces, layouts)
+    return replace(frames, columns=frames.columns | columns)
 
 
 def _true_angles_rad(session: Session, optical_from_view: Array) -> Array:

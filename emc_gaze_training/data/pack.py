@@ -10,7 +10,7 @@ import numpy as np
 from emc_gaze.arrays import Array
 from emc_gaze.estimation.patches import PatchLayout
 from emc_gaze.storage.archive import Format
-from emc_gaze_training.data.frames import Frames, join, read_sessions, session_paths, with_margin
+from emc_gaze_training.data.frames import Frames, join, read_sessions, session_paths
 
 PACK_FORMAT = Format("pack", version=1, max_unpacked_mb=65536)
 PACK_SUFFIX = ".pack"
@@ -51,12 +51,8 @@ def load_pack(path: Path) -> Frames:
 
 def load_frames(places: Sequence[Path], layout: PatchLayout | None) -> Frames:
     """Any mix of packs, session files and folders of session files."""
+    layouts = [layout] if layout else []
     parts = [load_pack(place) for place in places if place.suffix == PACK_SUFFIX]
     if sessions := [place for place in places if place.suffix != PACK_SUFFIX]:
-        parts.append(read_sessions(session_paths(sessions), [layout] if layout else []))
-    return join(
-        [
-            Frames(part.subjects, part.columns, {with_margin(layout): part.patches_for(layout)} if layout else {})
-            for part in parts
-        ]
-    )
+        parts.append(read_sessions(session_paths(sessions), layouts))
+    return join([part.with_layouts(layouts) for part in parts])

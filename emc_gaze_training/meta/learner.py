@@ -11,6 +11,7 @@ from emc_gaze.calibration.ray import RADIUS_90
 from emc_gaze_training.config import BranchConfig, Config
 from emc_gaze_training.data.augment import augment_landmarks, augment_patches, crop_patches
 from emc_gaze_training.data.episodes import Episodes
+from emc_gaze_training.meta.distillation import Distillation
 from emc_gaze_training.meta.ridge import MetaRidge, screen_ridge
 from emc_gaze_training.networks.branch import Branch, BranchOutput
 from emc_gaze_training.networks.emc import Emc
@@ -29,6 +30,7 @@ class BranchLearner(nn.Module):
         self.config, self.branch, self.layout = config, branch, branch.layout
         self.network = NETWORKS[branch.network](branch)
         self.ridge = MetaRidge()
+        self.distillation = Distillation(config.distil.temperature)
         # Set after training: augmented frames are harder than plain ones, so the learnt radius is too wide.
         self.register_buffer("spread_scale", torch.ones(2))
 
@@ -48,12 +50,14 @@ class BranchLearner(nn.Module):
 
     def inputs(self, episodes: Episodes) -> tuple[list[Tensor], Tensor]:
         """The network's inputs, augmented while training, and the frames in which the eyes are still visible."""
-        columns, augment = episodes.columns, self.config.augment
-        inputs, visible = [columns["landmarks_m"], columns["head_angles_rad"]], columns["visible"]
+        return self._inputs(episodes.columns, episodes.support, episodes.columns["visible"])
+
+    def _inputs(self, columns: dict[str, Tensor], support: int, visible: Tensor) -> tuple[list[Tensor], Tensor]:
+        augment, inputs = self.config.augment, [columns["landmarks_m"], columns["head_angles_rad"]]
         if self.training:
             inputs = list(augment_landmarks(inputs[0], inputs[1], augment.landmarks))
         if self.layout is not None and self.training:
-            patches, covered = augment_patches(columns["patches"], self.layout, episodes.support, augment.patches)
+            patches, covered = augment_patches(columns["patches"], self.layout, support, augment.patches)
             return [*inputs, patches], visible & ~covered
         if self.layout is not None:
             inputs.append(crop_patches(columns["patches"], self.layout))
@@ -76,15 +80,25 @@ class BranchLearner(nn.Module):
         radii_rad = RADIUS_90 * torch.stack([spread_rad[..., 0], drifted_rad], dim=-1)
         return after_rad, torch.stack([_length(before_rad), _length(after_rad)], dim=-1), radii_rad
 
-    def forward(self, episodes: Episodes) -> dict[str, Tensor]:
+    def _read_with_labelled(
+        self, inputs: list[Tensor], labelled: dict[str, Tensor]
+    ) -> tuple[BranchOutput, dict[str, Tensor]]:
+        """One pass over both, so that batch normalisation treats real and rendered faces alike, as it will later."""
+        counts = [inputs[0].shape[1], labelled["session"].shape[1]]
+        extra, _ = self._inputs(labelled, counts[1], torch.ones_like(labelled["session"], dtype=torch.bool))
+        both = self.read([torch.cat(pair, dim=1) for pair in zip(inputs, extra, strict=True)])
+        output, student = map(BranchOutput._make, zip(*(values.split(counts, dim=1) for values in both), strict=True))
+        return output, self.distillation(student, labelled)
+
+    def forward(self, episodes: Episodes, labelled: dict[str, Tensor] | None = None) -> dict[str, Tensor]:
         """The losses by name, unweighted."""
         weights, support = self.config.loss, episodes.support
         inputs, visible = self.inputs(episodes)
-        output = self.read(inputs)
+        output, taught = self._read_with_labelled(inputs, labelled) if labelled else (self.read(inputs), {})
         error_rad, sizes_rad, radii_rad = self.errors(output, episodes)
         counted = counted_queries(episodes, visible)
         misses_rad = sizes_rad.detach() - radii_rad
-        losses = {
+        losses = taught | {
             "query": _mean(sizes_rad[..., 1], counted[..., 1]),
             "direction": _mean(sizes_rad[..., 0], counted[..., 0]),
             "spread": _mean(torch.maximum(COVERAGE * misses_rad, (COVERAGE - 1) * misses_rad), counted),
@@ -122,11 +136,16 @@ class Learner(nn.Module):
         for name, branch in self.branches.items():
             self.add_module(name, branch)
 
-    def forward(self, episodes: Episodes) -> tuple[Tensor, dict[str, Tensor]]:
+    def forward(
+        self, episodes: Episodes, labelled: dict[str, Tensor] | None = None
+    ) -> tuple[Tensor, dict[str, Tensor]]:
         """The weighted sum of all losses, and each one as `branch/name`."""
         weights = vars(self.config.loss) | {"query": 1.0}
+        student = self.config.distil.student
         losses = {
-            (name, kind): loss for name, branch in self.branches.items() for kind, loss in branch(episodes).items()
+            (name, kind): loss
+            for name, branch in self.branches.items()
+            for kind, loss in branch(episodes, labelled if student in (name, "both") else None).items()
         }
         total = torch.stack([weights[kind] * loss for (_, kind), loss in losses.items()]).sum()
         return total, {"/".join(key): loss.detach() for key, loss in losses.items()}

@@ -17,6 +17,7 @@ from emc_gaze.errors import SettingsError
 from emc_gaze_training.config import Config
 from emc_gaze_training.data.episodes import EpisodeSampler, to_device
 from emc_gaze_training.data.frames import Frames
+from emc_gaze_training.data.labelled import LabelledSampler
 from emc_gaze_training.data.split import Split
 from emc_gaze_training.meta.checkpoint import Checkpoint
 from emc_gaze_training.meta.learner import COVERAGE, Learner, counted_queries
@@ -36,13 +37,18 @@ class Worker:
     count: int = 1
 
 
-@contextmanager
-def join_workers(device: str = "auto") -> Iterator[Worker]:
-    """This process's place among those that `torchrun` started, or alone."""
+def choose_device(device: str) -> torch.device:
     if device == "auto":
         device = "cuda" if torch.cuda.is_available() else "cpu"
     if device not in ("cpu", "cuda") or (device == "cuda" and not torch.cuda.is_available()):
         raise SettingsError(f"The device must be auto, cpu, or cuda on a machine that has it, not {device!r}.")
+    return torch.device(device)
+
+
+@contextmanager
+def join_workers(device: str = "auto") -> Iterator[Worker]:
+    """This process's place among those that `torchrun` started, or alone."""
+    device = choose_device(device).type
     if device == "cuda":
         torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", "0")))
         torch.backends.cudnn.benchmark = True
@@ -57,7 +63,10 @@ def join_workers(device: str = "auto") -> Iterator[Worker]:
 
 
 class Trainer:
-    """Keeps its checkpoint, split and TensorBoard log in `folder`. `start` gives first weights, to fine-tune."""
+    """Keeps its checkpoint, split and TensorBoard log in `folder`.
+
+    `start` gives first weights, to fine-tune. `labelled` gives a teacher's frames, to distil.
+    """
 
     def __init__(
         self,
@@ -67,6 +76,7 @@ class Trainer:
         folder: Path,
         worker: Worker,
         start: Checkpoint | None = None,
+        labelled: Frames | None = None,
     ) -> None:
         self.config, self.folder, self.worker = config, folder, worker
         tensors = to_device(frames, worker.device)
@@ -74,6 +84,7 @@ class Trainer:
         self._validation = (
             EpisodeSampler(frames, tensors, split.validation, config.episodes) if split.validation else None
         )
+        self._labelled = LabelledSampler(labelled, worker.device) if labelled else None
         torch.manual_seed(config.run.seed)
         self.learner = Learner(config).to(worker.device)
         self.learner.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -156,7 +167,9 @@ class Trainer:
         for group in self._optimiser.param_groups:
             group["lr"] = rate * group["factor"]
         losses: dict[str, Tensor]
-        total, losses = self.learner(self._sampler.draw(self.config.episodes.per_step))
+        count = self.config.episodes.per_step
+        episodes = self._sampler.draw(count)
+        total, losses = self.learner(episodes, self._labelled and self._labelled.draw(count, self.config.distil.frames))
         self._optimiser.zero_grad()
         total.backward()
         if self.worker.count > 1:

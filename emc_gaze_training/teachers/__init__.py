@@ -1,0 +1,1 @@
+"""Teachers for distillation, and labelling faces with them once, into a pack."""
