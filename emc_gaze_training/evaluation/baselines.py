@@ -1,5 +1,6 @@
 """Linear baselines on what the networks see, with settings chosen on people who are not scored."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,8 +8,6 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import ElasticNet, Ridge
 
 from emc_gaze.arrays import Array
 from emc_gaze.errors import StorageError
@@ -19,12 +18,13 @@ from emc_gaze_training.evaluation.scoring import errors_deg
 from emc_gaze_training.evaluation.summary import Json, rms
 from emc_gaze_training.evaluation.trial import PURSUIT, Trial
 
+RIDGE, ELASTIC_NET = "Ridge", "Elastic Net"
 # Pairs of scikit-learn's `alpha` and the share of it that is L1.
 PENALTIES = {
-    "Ridge": [(penalty, 0.0) for penalty in (1, 10, 30, 100, 300, 1e3, 3e3, 1e4, 1e5)],
-    "Elastic Net": [(l1 / share, share) for l1 in (0.003, 0.01, 0.03, 0.1, 0.2) for share in (0.5, 0.05)],
+    RIDGE: [(penalty, 0.0) for penalty in (1, 10, 30, 100, 300, 1e3, 3e3, 1e4, 1e5)],
+    ELASTIC_NET: [(l1 / share, share) for l1 in (0.003, 0.01, 0.03, 0.1, 0.2) for share in (0.5, 0.05)],
 }
-MAX_TUNING_SESSIONS = 12
+_TUNING_SESSIONS = 12
 _AXES = ("camera", "head")
 _LEAST_SPREAD = 1e-6
 
@@ -58,6 +58,10 @@ class Linear:
         return Entrant(lambda support, queries: self.answer(features, trial.targets, support, queries))
 
     def answer(self, features: Array, targets: Array, support: Array, queries: Array) -> Answers:
+        # It takes seconds to load, and most jobs fit no baseline.
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.linear_model import ElasticNet, Ridge
+
         if not len(support):
             return guess_centre(support, queries)
         spreads = features[support].std(axis=0) if self.spreads is None else self.spreads
@@ -72,8 +76,8 @@ class Linear:
 
 
 def tune(kind: str, paths: Sequence[Path]) -> Linear:
-    """The settings with the lowest mean overall RMSE on the first sessions of `paths`."""
-    trials = [Trial(load_session(path)) for path in paths[:MAX_TUNING_SESSIONS]]
+    """The settings with the lowest mean overall RMSE on a sample of the sessions."""
+    trials = [Trial(load_session(path)) for path in paths[:: math.ceil(len(paths) / _TUNING_SESSIONS)]]
     trials = [trial for trial in trials if trial.can_be_scored and (trial.phases[trial.queries] != PURSUIT).any()]
     if not trials:
         raise StorageError("No session for tuning the baselines has both a calibration grid and other looks.")

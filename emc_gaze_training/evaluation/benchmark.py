@@ -1,7 +1,7 @@
 """Scores methods on session files. `run_benchmark` is the whole of `emc-gaze-train evaluate`."""
 
 import multiprocessing
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -14,10 +14,11 @@ from emc_gaze.errors import SettingsError, StorageError
 from emc_gaze.estimation.model import Model
 from emc_gaze.storage.session import load_session
 from emc_gaze_training.data.frames import session_paths
-from emc_gaze_training.evaluation.baselines import MAX_TUNING_SESSIONS, PENALTIES, Linear, tune
+from emc_gaze_training.evaluation.baselines import PENALTIES, Linear, tune
 from emc_gaze_training.evaluation.methods import CENTRE_NAME, Method, ScreenCentre, Trained
 from emc_gaze_training.evaluation.results import new_results, save_results
 from emc_gaze_training.evaluation.scoring import score_trial
+from emc_gaze_training.evaluation.subjects import refuse_overlap, subjects_in
 from emc_gaze_training.evaluation.summary import Json, summarise
 from emc_gaze_training.evaluation.trial import Trial
 
@@ -36,11 +37,11 @@ def run_benchmark(
     """
     paths = session_paths(sessions)
     methods: dict[str, Method] = {Model(name).name: Trained(str(name)) for name in models}
-    tuning = session_paths(tune_on)[:MAX_TUNING_SESSIONS] if tune_on else []
-    if tuning:
+    if tune_on:
+        tuning = session_paths(tune_on)
+        refuse_overlap(subjects_in(paths), subjects_in(tuning))
         methods |= {kind: tune(kind, tuning) for kind in PENALTIES}
-    seen = {load_session(path).subject for path in tuning}
-    scores = score_sessions(paths, methods | {CENTRE_NAME: ScreenCentre()}, jobs=jobs, seen=seen)
+    scores = score_sessions(paths, methods | {CENTRE_NAME: ScreenCentre()}, jobs=jobs)
     results = new_results("evaluation", sessions=scores)
     if out is not None:
         from emc_gaze_training.evaluation.report import write_report
@@ -48,11 +49,6 @@ def run_benchmark(
         save_results(results, out)
         write_report(results, out)
     return results
-
-
-def refuse_overlap(scored: Iterable[str], seen: Collection[str]) -> None:
-    if both := sorted(subject for subject in scored if subject in seen):
-        raise SettingsError(f"Subject {both[0]!r} is both scored and used for training or tuning. Keep them apart.")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -65,15 +61,8 @@ class _Scored:
     columns: dict[str, dict[str, Array]]  # by method; empty for a session that cannot be scored
 
 
-def score_sessions(
-    paths: Sequence[Path],
-    methods: Mapping[str, Method],
-    *,
-    curves: bool = True,
-    jobs: int = 1,
-    seen: Collection[str] = (),
-) -> Json:
-    """Who the people are, and each method's summary. Nobody may be among the subjects `seen` in training."""
+def score_sessions(paths: Sequence[Path], methods: Mapping[str, Method], *, curves: bool = True, jobs: int = 1) -> Json:
+    """Who the people are, and each method's summary."""
     if jobs < 1:
         raise SettingsError(f"jobs must be at least 1, not {jobs}.")
     score = partial(_score_file, methods=methods, curves=curves)
@@ -82,7 +71,6 @@ def score_sessions(
             files = list(pool.map(score, paths))
     else:
         files = [score(path) for path in paths]
-    refuse_overlap((file.subject for file in files), seen)
     scored = [file for file in files if file.columns]
     if not scored:
         raise StorageError("No session has both a calibration grid and other looks at the screen, so none is scored.")

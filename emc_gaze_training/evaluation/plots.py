@@ -60,7 +60,7 @@ def _finish(figure: Figure, axes: Axes, x_label: str, y_label: str) -> bool:
 def _name_rows(axes: Axes, methods: Json) -> None:
     axes.set_yticks(range(len(methods)), [_label(name) for name in methods])
     axes.set(xlabel=_RMSE, ylim=(len(methods) - 0.4, -0.6), axisbelow=True)
-    axes.set_xlim(left=0)
+    axes.set_xlim(0, 1.08 * axes.dataLim.xmax)
     axes.grid(axis="x", color="#E4E8ED")
 
 
@@ -138,7 +138,6 @@ def _overall(figure: Figure, methods: Json) -> bool:
     colours = [_colour(methods, name) for name in methods]
     bars = axes.barh(range(len(methods)), means, 0.65, xerr=stds, color=colours, error_kw={"linewidth": 0.9})
     axes.bar_label(bars, fmt="%.2f", padding=4)
-    axes.margins(x=0.08)
     _name_rows(axes, methods)
     return True
 
@@ -158,8 +157,8 @@ _PLOTS: dict[str, tuple[Callable[[Figure, Json], bool], str, str]] = {
         _accuracy,
         "Accuracy by person and by target (the paper's Figure 2)",
         (
-            "Left: a dot a person, with median and quartiles. Right: targets on the screen, round with the head still"
-            " and square with it moved; a line leads to where the gaze was put."
+            "Left: a dot a person, with median and quartiles. Right: targets on the screen, dots with the head still"
+            " and diamonds with it moved; a line leads to where the gaze was put."
         ),
     ),
     "calibration": (

@@ -10,6 +10,10 @@ from emc_gaze_training.evaluation.summary import Json
 NONE = "n/a"
 CONDITIONS = ("still", "moved", "overall")
 RMSE_NOTE = "RMSE in degrees after calibration on the grid: mean ± standard deviation over people."
+PURSUIT_NOTE = (
+    "RMSE in degrees of the points, and of their steps from frame to frame. An amplitude ratio far below 1 is a"
+    " collapsed path."
+)
 _VARIANT_LABELS = {"size_unknown": "screen size not given", "coarse": "coarse branch alone"}
 
 
@@ -149,10 +153,7 @@ def pursuit_cells(pursuit: Json) -> list[str]:
 
 def pursuit_table(scores: Json) -> Table | None:
     rows = [[name, *pursuit_cells(each["pursuit"])] for name, each in scores["methods"].items() if each["pursuit"]]
-    note = (
-        f"{who(scores)}. RMSE in degrees of the points, and of their steps from frame to frame. An amplitude ratio far"
-        " below 1 is a collapsed path."
-    )
+    note = f"{who(scores)}. {PURSUIT_NOTE}"
     return Table("Smooth pursuit", note, ["Method", "Trajectory", "Delta", "Amplitude x / y"], rows) if rows else None
 
 
