@@ -1,4 +1,4 @@
-"""From a checkpoint to the folder that the tracker loads."""
+"""From a checkpoint to the folder that the tracker loads, and back. The ONNX files alone hold the weights."""
 
 import io
 import json
@@ -6,13 +6,16 @@ import warnings
 from dataclasses import asdict, replace
 from pathlib import Path
 
+import onnx
 import torch
 from torch import Tensor, nn
 
-from emc_gaze.estimation.model import MODEL_FORMAT, MODEL_VERSION, OUTPUTS, Priors
+from emc_gaze.errors import ModelError
+from emc_gaze.estimation.model import MODEL_FORMAT, MODEL_VERSION, OUTPUTS, Model, Priors
 from emc_gaze.geometry.mesh import GRAPH_NODES
+from emc_gaze_training.config import Config
 from emc_gaze_training.meta.checkpoint import Checkpoint
-from emc_gaze_training.meta.learner import BranchLearner
+from emc_gaze_training.meta.learner import BranchLearner, Learner
 
 _OPSET = 17
 
@@ -41,11 +44,39 @@ def export_model(checkpoint: Checkpoint, folder: Path) -> None:
             "priors": asdict(_deployed_priors(branch)),
             "patches": branch.layout and asdict(branch.layout),
             "parameters": sum(parameter.numel() for parameter in branch.network.parameters()),
+            "log_priors": {prior: value.item() for prior, value in branch.ridge.logs.items()},
         }
     manifest = {"format": MODEL_FORMAT, "version": MODEL_VERSION, "branches": entries}
     if (coarse := checkpoint.config.coarse).head == "screen":
         manifest |= {"head": coarse.head, "ridge_lambda": coarse.ridge_lambda}
     (folder / "model.json").write_text(json.dumps(manifest | {"config": checkpoint.config.to_dict()}, indent=1) + "\n")
+
+
+def import_model(model: Model) -> Checkpoint:
+    """An exported model's weights, to train on from."""
+    weights = {}
+    try:
+        manifest = json.loads((model.folder / "model.json").read_bytes())
+        config = Config.from_dict(manifest["config"])
+        for name, branch in Learner(config).branches.items():
+            stored = _initialisers((model.folder / f"{name}.onnx").read_bytes())
+            for prior, value in manifest["branches"][name]["log_priors"].items():
+                stored[f"ridge.logs.{prior}"] = torch.tensor(value)
+            for key, fresh in branch.state_dict().items():
+                unused = not fresh.numel() or key.endswith("num_batches_tracked")
+                weights[f"{name}.{key}"] = fresh if unused else stored[key].reshape(fresh.shape)
+    except (KeyError, RuntimeError) as error:
+        raise ModelError(f"{model.name} lacks what training needs ({error!r}). Export it again.") from error
+    return Checkpoint(config, 0, weights, {})
+
+
+def _initialisers(content: bytes) -> dict[str, Tensor]:
+    graph = onnx.load_from_string(content).graph
+    stored = {entry.name: torch.tensor(onnx.numpy_helper.to_array(entry)) for entry in graph.initializer}
+    # The exporter stores equal tensors once.
+    copies = [node for node in graph.node if node.op_type == "Identity" and node.input[0] in stored]
+    stored |= {node.output[0]: stored[node.input[0]] for node in copies}
+    return {name.removeprefix("branch."): values for name, values in stored.items()}
 
 
 def _deployed_priors(branch: BranchLearner) -> Priors:
@@ -76,5 +107,6 @@ def _to_onnx(branch: BranchLearner) -> bytes:
             dynamic_axes={name: {0: "batch"} for name in (*examples, *OUTPUTS)},
             opset_version=_OPSET,
             dynamo=False,
+            do_constant_folding=False,  # keeps each weight under its own name; onnxruntime folds as it loads
         )
     return content.getvalue()

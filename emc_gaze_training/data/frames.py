@@ -25,6 +25,10 @@ _MARGIN_M = 0.004  # around a patch, for augmentation to move into
 _SESSIONS_PER_WORKER = 50
 
 
+class NoPatchesError(StorageError):
+    """The data lacks the eye pixels that a model reads."""
+
+
 @dataclass(frozen=True, eq=False)
 class Frames:
     """`columns["session"]` says which entry of `subjects` a row belongs to. Rows keep their sessions' order."""
@@ -51,7 +55,7 @@ class Frames:
             centred = min(spare_x, spare_y) >= 0 and spare_x % 2 == spare_y % 2 == 0
             if centred and (stored.anchor, stored.m_per_px) == (wanted.anchor, wanted.m_per_px):
                 return patches[..., spare_y // 2 :, spare_x // 2 :][..., : wanted.height_px, : wanted.width_px]
-        raise StorageError(f"This pack has no patches for {layout}. Pack the sessions again with this config.")
+        raise NoPatchesError(f"This pack has no patches for {layout}. Pack the sessions again with this config.")
 
 
 def with_margin(layout: PatchLayout) -> PatchLayout:
@@ -65,7 +69,7 @@ def face_frames(subject: str, faces: Sequence[Face], layouts: Sequence[PatchLayo
     columns = {name: np.array([entry[name] for entry in inputs]) for name in inputs[0]}
     regions = [face.eye_region for face in faces if face.eye_region is not None]
     if layouts and len(regions) < len(faces):
-        raise StorageError(f"A session of {subject!r} has no eye pixels. It suits only a model like `emc`.")
+        raise NoPatchesError(f"A session of {subject!r} has no eye pixels. It suits only a model like `emc`.")
     patches = {
         layout: np.array([cut_patches(face, region, layout) for face, region in zip(faces, regions, strict=True)])
         for layout in map(with_margin, layouts)

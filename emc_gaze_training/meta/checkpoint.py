@@ -1,6 +1,6 @@
 """Checkpoints: plain arrays in the project's archive, so that loading one never runs code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,10 @@ class Checkpoint:
         learner = Learner(self.config)
         learner.load_state_dict(self.weights)
         return learner.eval()
+
+    def coarse_only(self) -> "Checkpoint":
+        config = replace(self.config, fine=None, distil=replace(self.config.distil, student="both"))
+        return Checkpoint(config, 0, {name: w for name, w in self.weights.items() if name.startswith("coarse.")}, {})
 
     def save(self, path: Path) -> None:
         tensors = {f"weights/{name}": values for name, values in self.weights.items()}

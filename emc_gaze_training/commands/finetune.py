@@ -1,0 +1,65 @@
+"""`emc-gaze-train finetune`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from emc_gaze_training.commands.train import Data, Device, Overrides, RunFolder
+from emc_gaze_training.config import overridden
+
+# Short and gentle: a few people must not undo what thousands taught. A recording's screen pose is often a guess,
+# so the uncalibrated direction counts for little.
+_GENTLE = (
+    "run.steps=300",
+    "run.learning_rate=0.0002",
+    "run.weight_decay=0",
+    "run.checkpoint_steps=100",
+    "run.validation_share=0.2",
+    "episodes.per_step=2",
+    "loss.direction=0.1",
+)
+
+
+def finetune(
+    data: Data,
+    out: RunFolder,
+    model: Annotated[str, typer.Option(help="A shipped model's name, or the folder of an exported one.")] = "multirate",
+    overrides: Overrides = None,
+    device: Device = "auto",
+) -> None:
+    """Train a model on from your own recorded sessions, and export it to OUT/model."""
+    from emc_gaze.estimation.model import Model
+    from emc_gaze_training.data.frames import NoPatchesError
+    from emc_gaze_training.data.pack import load_frames
+    from emc_gaze_training.data.split import Split
+    from emc_gaze_training.export import export_model, import_model
+    from emc_gaze_training.meta.checkpoint import Checkpoint
+    from emc_gaze_training.meta.trainer import CHECKPOINT_NAME, Trainer, join_workers
+
+    whole, out = import_model(Model(model)), out.expanduser()
+    start = whole
+    try:
+        frames = load_frames(data, whole.config.layout)
+    except NoPatchesError:
+        typer.echo("Some of the data has no eye pixels, so only the coarse branch is trained.")
+        start, frames = whole.coarse_only(), load_frames(data, None)
+    config = overridden(start.config, [*_GENTLE, *(overrides or ())])
+    split = Split.draw(frames.subjects, config.run.validation_share, config.run.seed)
+    with join_workers(device) as worker:
+        trainer = Trainer(config, frames, split, out, worker, start)
+        before = trainer.validate() if trainer.step == 0 else {}
+        after = trainer.run()
+    if worker.rank != 0:
+        return
+    tuned = Checkpoint.load(out / CHECKPOINT_NAME)
+    export_model(
+        replace(tuned, config=replace(config, fine=whole.config.fine), weights=whole.weights | tuned.weights),
+        out / "model",
+    )
+    for name in before:
+        typer.echo(f"{name} on the held-out people: {before[name]:.2f} before, {after[name]:.2f} after")
+    if not split.validation:
+        typer.echo("Nobody was held out. Compare the two models on a new recording with `emc-gaze-train evaluate`.")
+    typer.echo(f"The model is in {out / 'model'}")
