@@ -1,7 +1,6 @@
 """`emc-gaze-train finetune`."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 import typer
