@@ -66,7 +66,7 @@ class FineCnn(_GeometryBranch):
         super().__init__(config)
         layers: list[nn.Module] = []
         channels = 1
-        for multiple, stride in ((1, 2), (2, 1), (3, 2), (3, 1), (4, 2), (4, 1)):
+        for multiple, stride in ((1, 2), (1, 1), (2, 2), (2, 1), (4, 2)):
             wider = multiple * config.channels
             layers += [nn.Conv2d(channels, wider, 3, stride, 1, bias=False), nn.BatchNorm2d(wider), nn.ReLU()]
             channels = wider
