@@ -2,12 +2,27 @@
 
 from emc_gaze.commands.app import run_commands
 from emc_gaze_training.commands.evaluate import evaluate, report
+from emc_gaze_training.commands.finetune import finetune
 from emc_gaze_training.commands.get_head import get_head
+from emc_gaze_training.commands.label import label
+from emc_gaze_training.commands.mpii import mpii
 from emc_gaze_training.commands.render import render
+from emc_gaze_training.commands.study import study
 from emc_gaze_training.commands.train import export, pack, train
 
 
 def main() -> None:
     run_commands(
-        "Render people, and train and export gaze models.", get_head, render, pack, train, export, evaluate, report
+        "Render people, and train and export gaze models.",
+        get_head,
+        render,
+        pack,
+        label,
+        train,
+        finetune,
+        export,
+        evaluate,
+        study,
+        mpii,
+        report,
     )

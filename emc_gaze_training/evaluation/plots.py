@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -27,7 +28,12 @@ def plots(scores: Json, prefix: str = "") -> list[Picture]:
     """The first method is the one shown where a plot has room for only one."""
     methods = {name: method for name, method in scores["methods"].items() if method["rmse_deg"]["overall"]}
     pictures = []
-    style = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}
+    style: Any = {
+        "text.parse_math": False,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "legend.frameon": False,
+    }
     for name, (draw, title, note) in _PLOTS.items():
         with mpl.rc_context(style):
             figure, content = Figure((9, 3.7), dpi=130, layout="constrained"), io.BytesIO()
