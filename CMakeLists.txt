@@ -5,7 +5,10 @@ project(emc_gaze)
 # They come first because ament keeps one package's state in variables that a subdirectory would inherit.
 find_file(separate_messages share/colcon-core/packages/emc_gaze_msgs PATHS ENV AMENT_PREFIX_PATH NO_DEFAULT_PATH NO_CACHE)
 if(NOT separate_messages)
+  # --symlink-install overrides install(), and a second override would call itself for ever.
+  set(AMENT_CMAKE_SYMLINK_INSTALL OFF)
   add_subdirectory(emc_gaze_msgs)
+  unset(AMENT_CMAKE_SYMLINK_INSTALL)
 endif()
 
 find_package(ament_cmake REQUIRED)
@@ -14,10 +17,11 @@ find_package(ament_cmake_python REQUIRED)
 ament_python_install_package(emc_gaze)
 ament_python_install_package(emc_gaze_ros)
 
-foreach(name tracker camera landmarks estimator calibration smoother)
+foreach(name tracker camera landmarks estimator calibration smoother web)
   install(PROGRAMS emc_gaze_ros/executable DESTINATION lib/${PROJECT_NAME} RENAME ${name})
 endforeach()
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY web/ros web/screens DESTINATION share/${PROJECT_NAME}/web)
 install(FILES LICENSE NOTICE DESTINATION share/${PROJECT_NAME})
 
 ament_package()

@@ -13,6 +13,7 @@
        and is no unknown key to rosdep otherwise. -->
   <group_depend>emc_gaze_interfaces</group_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
+  <depend>action_msgs</depend>
   <depend>geometry_msgs</depend>
   <depend>sensor_msgs</depend>
   <depend>std_msgs</depend>

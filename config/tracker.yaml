@@ -91,3 +91,13 @@
     speed_gain: 12.0
     # EMA: time constant. (0.001 to 10)
     ema_time_s: 0.1
+
+    # ---- web ----
+    # Whether the tracker executable also runs the web node. The launch file takes web:=true instead.
+    web: false
+    # IP address to listen on. Any but a loopback one needs web_token.
+    web_host: "127.0.0.1"
+    # Port of the page. 0 takes a free one. (0 to 65535)
+    web_port: 8765
+    # A secret that visitors give once, as /?token=...
+    web_token: ""

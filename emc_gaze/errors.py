@@ -41,6 +41,8 @@ class ErrorCode(IntEnum):
     NO_PROFILE = 8
     STORAGE = 9
     CANCELLED = 10
+    NOT_FOLLOWED = 11
+    INACTIVE = 100
 
 
 class CalibrationError(GazeError):

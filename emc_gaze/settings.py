@@ -98,6 +98,12 @@ class Settings:
     profile_dir: str = setting(
         "~/.local/share/emc_gaze/profiles", "calibration", "Folder of named profiles. Nothing is saved unasked."
     )
+    session_dir: str = setting(
+        "~/.local/share/emc_gaze/sessions", "calibration", "Folder of recordings. Each needs the person's consent."
+    )
+    routine_time_scale: float = setting(
+        1.0, "calibration", "Stretches a routine's pauses and moving targets; 2 is half the speed.", within=(0.05, 5.0)
+    )
 
     smoothing: str = setting("one_euro", "smoother", "The filter.", among=("one_euro", "ema", "none"))
     min_cutoff_hz: float = setting(0.6, "smoother", "One Euro: cutoff while the gaze rests.", within=(0.01, 100.0))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from emc_gaze_ros.console import Console
 from emc_gaze_ros.executor import Graph
-from emc_gaze_ros.graph import NODES
+from emc_gaze_ros.graph import ALL_NODES
 from emc_gaze_ros.links import GAZES
 from emc_gaze_ros.process import node_process
 
@@ -21,9 +21,9 @@ def default_source() -> str:
 
 def main(source: str) -> int:
     # ROS reads the value as YAML, and a JSON string is that.
-    arguments = ["--ros-args", "-p", f"source:={json.dumps(source, ensure_ascii=False)}"]
+    arguments = ["--ros-args", "-p", f"source:={json.dumps(source, ensure_ascii=False)}", "-p", "web:=true"]
     console = Console()
-    with node_process() as on_interrupt, Graph(NODES, arguments) as graph:
+    with node_process() as on_interrupt, Graph(ALL_NODES, arguments) as graph:
         on_interrupt(graph.stop)
         graph.handover[GAZES.topic].append(console.show)
         graph.nodes["camera"].after_end.append(graph.stop)

@@ -24,7 +24,7 @@ class Graph:
         parameters: dict[str, object] = {}
         # Last stage first: each node is then ready before its input starts to flow.
         for spec in reversed(specs):
-            if spec.wanted(parameters):
+            if len(specs) == 1 or spec.wanted(parameters):
                 node = self.nodes[spec.name] = resolve_name(spec.implementation)(spec.name, self.handover)
                 self._executor.add_node(node)
                 parameters |= node.values

@@ -15,9 +15,11 @@ class NodeSpec:
     name: str  # Also the name of its executable.
     implementation: str  # module:class
     replaced_by: str = ""  # A parameter that, when set, makes this node unnecessary.
+    enabled_by: str = ""  # A parameter that must be true for this node to run.
 
     def wanted(self, parameters: Mapping[str, object]) -> bool:
-        return not parameters.get(self.replaced_by)
+        enabled = not self.enabled_by or str(parameters.get(self.enabled_by)).lower() == "true"
+        return enabled and not parameters.get(self.replaced_by)
 
 
 # In the order in which a frame passes through them.
@@ -28,6 +30,8 @@ NODES = (
     NodeSpec("calibration", "emc_gaze_ros.nodes.calibration:CalibrationNode"),
     NodeSpec("smoother", "emc_gaze_ros.nodes.smoother:SmootherNode"),
 )
+# Nodes are made from last to first, so the parameter that enables the web node is known by its turn.
+ALL_NODES = (NodeSpec("web", "emc_gaze_ros.nodes.web:WebNode", enabled_by="web"), *NODES)
 
 # The parameters that are launch arguments too. Every node is given them, and takes those that it declares.
 ARGUMENTS = {
@@ -36,13 +40,18 @@ ARGUMENTS = {
     "image_topic": "An existing driver's image topic, used in place of the camera node.",
     "model": "A shipped model's name, or a model folder.",
     "preset": "A named set of estimator settings.",
+    "web": "Whether to serve the calibration page.",
+    "web_port": "The page's port.",
 }
 
 
 def environment(share: Path) -> dict[str, str]:
     """Variables to add to the environment of a node's process. `share` is the package's share folder."""
-    # Idle BLAS threads spin, and our matrices are too small to gain from them.
-    added = {"OPENBLAS_NUM_THREADS": os.environ.get("OPENBLAS_NUM_THREADS", "1")}
+    defaults = {
+        "OPENBLAS_NUM_THREADS": "1",  # Idle BLAS threads spin, and our matrices are too small to gain from them.
+        "OPENCV_LOG_LEVEL": "FATAL",  # It would complain at every try of a missing camera, which we report ourselves.
+    }
+    added = {name: os.environ.get(name, value) for name, value in defaults.items()}
     own_transports = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS")
     if not (
         any(os.environ.get(name) for name in own_transports)

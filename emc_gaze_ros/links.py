@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
@@ -34,6 +35,8 @@ FEATURES = Link("features", msg.Features, features_to_msg, features_from_msg, de
 RAW_GAZES = Link("gazes_raw", msg.Gazes, gazes_to_msg, gazes_from_msg, depth=2)
 GAZES = Link("gazes", msg.Gazes, gazes_to_msg, gazes_from_msg, depth=2)
 GAZE = Link("gaze", msg.Gaze, gaze_to_msg, gaze_from_msg, depth=16)  # One frame gives a message for each face.
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class Outlet(Generic[T]):

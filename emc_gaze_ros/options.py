@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 from emc_gaze.geometry.screen import FACING_THE_PERSON_XYZW, Screen
-from emc_gaze.settings import PRESETS, check_settings, setting
-from emc_gaze_ros.graph import NODES
+from emc_gaze.settings import PRESETS, setting
+from emc_gaze.web.settings import WebSettings
+from emc_gaze_ros.graph import ALL_NODES
 
-_EVERY_NODE = " ".join(spec.name for spec in NODES)
+_EVERY_NODE = " ".join(spec.name for spec in ALL_NODES)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class Options(WebSettings):
     autostart: bool = setting(True, _EVERY_NODE, "Whether the node configures and activates itself.")
     preset: str = setting(
         "default",
@@ -30,11 +31,11 @@ class Options:
     frame_id: str = setting("camera_optical_frame", "camera", "The camera's optical frame, for every header.")
 
     image_topic: str = setting(
-        "", "landmarks", "An existing driver's images, in place of the camera node. A name may end in /compressed."
+        "", "landmarks web", "An existing driver's images, in place of the camera node. A name may end in /compressed."
     )
     camera_info_topic: str = setting("", "landmarks", "The CameraInfo topic. Empty: camera_info beside the images.")
     reliable_images: bool = setting(
-        False, "landmarks", "Whether to ask image_topic for reliable delivery, which a best-effort driver refuses."
+        False, "landmarks web", "Whether to ask image_topic for reliable delivery, which a best-effort driver refuses."
     )
 
     screen_width_px: int = setting(1920, "calibration", "The screen's width.", within=(1, 100_000))
@@ -50,9 +51,7 @@ class Options:
         "Turns the screen's axes (the viewer's right, down, away) into the optical frame.",
     )
     profile: str = setting("", "calibration", "A saved profile to load at configure time.")
-
-    def __post_init__(self) -> None:
-        check_settings(self)
+    web: bool = setting(False, "calibration", "Whether the tracker executable also runs the web node.")
 
     @property
     def screen(self) -> Screen:

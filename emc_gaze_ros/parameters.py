@@ -14,9 +14,10 @@ FIELDS: dict[str, Field[Any]] = {entry.name: entry for entry in (*fields(Options
 _OPTION_NAMES = {entry.name for entry in fields(Options)}
 
 # Read only while a node starts.
-READ_ONLY = {"autostart", "preset"}
+READ_ONLY = {"autostart", "preset", "web"}
 # Read only while a node is being configured.
 FIXED = {"model", "backend", "keep_eye_pixels", "image_topic", "camera_info_topic", "reliable_images", "profile"}
+FIXED |= {"web_host", "web_port", "web_token"}
 
 
 def names_of(node_name: str) -> list[str]:
@@ -55,6 +56,8 @@ def _as_meant(value: Any, default: Any) -> Any:
         return str(value)
     if isinstance(default, bool) and isinstance(value, str):
         return {"true": True, "false": False}.get(value.lower(), value)
+    if type(default) is int and isinstance(value, str) and value.isdecimal():
+        return int(value)
     if isinstance(default, tuple) and not isinstance(value, str):
         with suppress(TypeError):
             return tuple(value)

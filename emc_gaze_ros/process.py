@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from ament_index_python import get_package_share_path
 
-from emc_gaze_ros.graph import NODES, PACKAGE, environment
+from emc_gaze_ros.graph import ALL_NODES, PACKAGE, environment
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -18,7 +18,7 @@ def main(executable: str) -> int:
     with node_process() as on_interrupt:
         from emc_gaze_ros.executor import Graph  # After the environment is set: NumPy reads it on import.
 
-        with Graph([spec for spec in NODES if executable in (spec.name, "tracker")], sys.argv) as graph:
+        with Graph([spec for spec in ALL_NODES if executable in (spec.name, "tracker")], sys.argv) as graph:
             on_interrupt(graph.stop)
             return graph.spin()
 

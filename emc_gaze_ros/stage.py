@@ -51,21 +51,32 @@ class StageNode(LifecycleNode):
     def outlet(self, link: Link[T]) -> Outlet[T]:
         return Outlet(self, link, self._handover)
 
-    def listen(self, link: Link[T], listener: Listener[T]) -> None:
+    def listen(self, link: Link[T], listener: Listener[T], until: ExitStack | None = None) -> None:
         """Receives a link while active: by direct call when it is produced in this process, else by its topic."""
         if link.topic in self._handover:
             guarded = partial(self._guarded, listener)
             self._handover[link.topic].append(guarded)
-            self.while_active.callback(self._handover[link.topic].remove, guarded)
+            (until or self.while_active).callback(self._handover[link.topic].remove, guarded)
         else:
             self.subscribe(
-                link.message_type, link.topic, lambda sent: listener(link.from_msg(sent), sent.header), link.depth
+                link.message_type,
+                link.topic,
+                lambda sent: listener(link.from_msg(sent), sent.header),
+                link.depth,
+                until,
             )
 
-    def subscribe(self, message_type: Any, topic: str, callback: Callable[[Any], None], qos: QoSProfile | int) -> None:
-        """Subscribes while active."""
+    def subscribe(
+        self,
+        message_type: Any,
+        topic: str,
+        callback: Callable[[Any], None],
+        qos: QoSProfile | int,
+        until: ExitStack | None = None,
+    ) -> None:
+        """Subscribes while active, or until `until` is closed."""
         subscription = self.create_subscription(message_type, topic, partial(self._guarded, callback), qos)
-        self.while_active.callback(self.destroy_subscription, subscription)
+        (until or self.while_active).callback(self.destroy_subscription, subscription)
 
     def autostart(self) -> bool:
         """False if the node was to start by itself and could not."""

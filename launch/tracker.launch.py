@@ -9,7 +9,7 @@ from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from emc_gaze_ros.graph import ARGUMENTS, EXIT_BAD_SETTINGS, NAMESPACE, NODES, PACKAGE, environment
+from emc_gaze_ros.graph import ALL_NODES, ARGUMENTS, EXIT_BAD_SETTINGS, NAMESPACE, PACKAGE, environment
 
 SHARE = get_package_share_path(PACKAGE)
 
@@ -38,7 +38,7 @@ def nodes(context: LaunchContext) -> list[Node]:
             respawn_delay=1.0,
             on_exit=stop_on_bad_settings,
         )
-        for spec in NODES
+        for spec in ALL_NODES
         if spec.wanted(arguments)
     ]
 

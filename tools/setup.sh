@@ -73,7 +73,7 @@ if grep -q EMC_GAZE_ROS_WHEELS "$venv/underlay.bash"; then
   step ros-wheels install_ros_wheels tools/ros-wheels.txt
 fi
 step "python-${extras[*]}" install_python pyproject.toml tools/install_python.py
-step build build CMakeLists.txt package.xml emc_gaze_msgs emc_gaze_ros/executable launch config
+step build build CMakeLists.txt package.xml emc_gaze_msgs emc_gaze_ros/executable launch config web/ros web/screens
 
 # The checkout comes before its installed copy, so edits to Python sources need no rebuild.
 cat >"$venv/setup.bash.new" <<ENV

@@ -38,6 +38,12 @@ class Bindings:
         for absent in [other for other in others if other not in self.present][:-_MAX_ABSENT]:
             del self._by_id[absent]
 
+    def swap(self, old: Profile, new: Profile) -> None:
+        """Use `new` wherever `old` is in use."""
+        self._by_id = {face_id: new if profile is old else profile for face_id, profile in self._by_id.items()}
+        if self._latest is old:
+            self._latest = new
+
     def unbind(self, face_id: int | None = None) -> None:
         """Drop one face's profile, or all of them."""
         if face_id is None:

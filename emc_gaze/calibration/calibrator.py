@@ -1,7 +1,10 @@
 """The calibration stage: applies each face's profile, and makes, saves and loads profiles on request."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from emc_gaze.calibration.bindings import Bindings
 from emc_gaze.calibration.collection import Collection
@@ -17,6 +20,8 @@ from emc_gaze.geometry.screen import Screen, Target
 from emc_gaze.settings import Settings
 from emc_gaze.storage.profile import ProfileFolder
 
+_LEASE_S = 30.0
+
 
 class Calibrator:
     """No method waits. A request that fails raises `CalibrationError` and leaves the profiles in use alone."""
@@ -26,6 +31,9 @@ class Calibrator:
         self.bindings = Bindings()
         self.draft: Draft | None = None
         self.collection: Collection | None = None
+        self.routine = ""  # while a `Conductor` runs one, nobody else may change a profile
+        self.names: WeakKeyDictionary[Profile, str] = WeakKeyDictionary()  # of the profiles that are saved
+        self._owner, self._claimed_s = "", -math.inf
 
     def apply(self, frame: list[Features]) -> list[Gaze]:
         """The gaze of each face of one frame. Call it for frames with no face too."""
@@ -34,14 +42,22 @@ class Calibrator:
             gaze_from_features(features, self.screen, self.bindings.profile(features.face_id)) for features in frame
         ]
 
+    def claim(self, client: str, now_s: float, *, to_start: bool = False) -> None:
+        """Keep clients out of each other's draft. One that is fitted, or left alone for a while, may be replaced."""
+        if client != self._owner:
+            self.require_idle()
+            if self.draft is not None and not (to_start and now_s - self._claimed_s > _LEASE_S):
+                raise CalibrationError(ErrorCode.BUSY, f"The open calibration belongs to the client {self._owner!r}.")
+        self._owner, self._claimed_s = client, now_s
+
     def start(self, screen: Screen | None = None, face_id: int | None = None) -> None:
         """Begin a new draft, for `face_id` or else for the largest face."""
-        self._require_idle()
+        self.require_idle()
         self.draft = Draft(screen or self.screen, face_id)
 
     def collect(self, target: Target, now_s: float) -> Collection:
         """Begin to collect `target`. It goes on through `feed` and `tick`, until it is `done`."""
-        self._require_idle()
+        self.require_idle()
         self.collection = Collection(target, self._require_draft().next_index(), self.model, self.settings, now_s)
         return self.collection
 
@@ -66,10 +82,11 @@ class Calibrator:
 
     def fit(self) -> Profile:
         """Put the draft to use. The draft stays open, so a bad target can be discarded, redone and fitted again."""
-        self._require_idle()
+        self.require_idle()
         draft = self._require_draft()
         profile = draft.fit(self.model)
         self.bindings.bind(profile, draft.face_id)
+        self._claimed_s = -math.inf
         return profile
 
     def cancel(self) -> None:
@@ -80,6 +97,7 @@ class Calibrator:
 
     def reset(self, face_id: int | None = None) -> None:
         """Drop the draft, and go back to uncalibrated gaze for one face or for all."""
+        self._require_no_routine()
         self.cancel()
         self.bindings.unbind(face_id)
 
@@ -87,26 +105,48 @@ class Calibrator:
         profile = self.bindings.profile(face_id)
         if profile is None:
             raise CalibrationError(ErrorCode.NO_PROFILE, "There is no calibration to save. Fit or load one first.")
-        with _as_calibration_error():
+        with as_calibration_error():
             profile.save(self.folder.path(name))
+        self._forget_name(name)
+        self.names[profile] = name
 
     def load(self, name: str, face_id: int | None = None) -> Profile:
-        with _as_calibration_error():
-            path = self.folder.path(name)
-            if name not in (names := self.folder.names()):
-                saved = ", ".join(map(repr, names)) or "none"
-                raise CalibrationError(ErrorCode.NO_PROFILE, f"There is no profile {name!r}. Saved: {saved}.")
-            profile = load_profile(path, self.model)
+        self._require_no_routine()
+        with as_calibration_error():
+            profile = load_profile(self._saved_path(name), self.model)
         self.bindings.bind(profile, face_id)
+        self.names[profile] = name
         return profile
+
+    def delete(self, name: str) -> None:
+        """Delete a saved profile. A calibration that was loaded from it stays in use."""
+        with as_calibration_error():
+            self._saved_path(name)
+            self.folder.delete(name)
+        self._forget_name(name)
 
     @property
     def folder(self) -> ProfileFolder:
         return ProfileFolder(self.settings.profile_dir)
 
-    def _require_idle(self) -> None:
+    def require_idle(self) -> None:
+        self._require_no_routine()
         if self.collection is not None:
             raise CalibrationError(ErrorCode.BUSY, "A target is being collected. Wait for its reply.")
+
+    def _require_no_routine(self) -> None:
+        if self.routine:
+            raise CalibrationError(ErrorCode.BUSY, f"The routine {self.routine!r} is running. Wait for it to end.")
+
+    def _saved_path(self, name: str) -> Path:
+        path = self.folder.path(name)
+        if name not in (names := self.folder.names()):
+            saved = ", ".join(map(repr, names)) or "none"
+            raise CalibrationError(ErrorCode.NO_PROFILE, f"There is no profile {name!r}. Saved: {saved}.")
+        return path
+
+    def _forget_name(self, name: str) -> None:
+        self.names = WeakKeyDictionary({profile: other for profile, other in self.names.items() if other != name})
 
     def _require_draft(self) -> Draft:
         if self.draft is None:
@@ -115,7 +155,7 @@ class Calibrator:
 
 
 @contextmanager
-def _as_calibration_error() -> Iterator[None]:
+def as_calibration_error() -> Iterator[None]:
     try:
         yield
     except SettingsError as error:

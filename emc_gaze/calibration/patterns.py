@@ -53,4 +53,5 @@ PURSUIT_PATHS: dict[str, Callable[[Array], tuple[Array, Array]]] = {
 def pursuit_points(path: str, progress: Array) -> Array:
     """Points (..., 2) of a named path, for `progress` (...) from 0 to 1."""
     refuse_unknown("pursuit path", [path], PURSUIT_PATHS)
-    return 0.5 + (0.5 - MARGIN) * np.stack(PURSUIT_PATHS[path](2 * np.pi * np.asarray(progress, float)), axis=-1)
+    swing = np.stack(PURSUIT_PATHS[path](2 * np.pi * np.asarray(progress, float)), axis=-1)
+    return np.asarray(0.5 + (0.5 - MARGIN) * swing)

@@ -3,10 +3,11 @@
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from emc_gaze.calibration.head import RidgeHead, fit_ridge_head
+from emc_gaze.calibration.touch_up import TOUCH_UP, touched_up
 from emc_gaze.errors import CalibrationError, ErrorCode
 from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.features import Features
@@ -63,6 +64,22 @@ def fit_profile(
     if len(samples) > MAX_SAMPLES:
         raise CalibrationError(ErrorCode.BAD_REQUEST, f"A fit takes at most {MAX_SAMPLES} samples, not {len(samples)}.")
     features = features or [read_still(model, sample.face) for sample in samples]
+    main = [row for row, sample in enumerate(samples) if sample.phase != TOUCH_UP] or range(len(samples))
+    profile = _fit_heads(model, screen, [samples[row] for row in main], [features[row] for row in main])
+    later = [
+        (sample.target, entry) for sample, entry in zip(samples, features, strict=True) if sample.phase == TOUCH_UP
+    ]
+    coarse_looks = [(target, entry.coarse) for target, entry in later]
+    fine_looks = [(target, entry.fine) for target, entry in later if entry.fine is not None]
+    return replace(
+        profile,
+        samples=tuple(samples),
+        coarse=touched_up(profile.coarse, profile.plane, coarse_looks),
+        fine=profile.fine and touched_up(profile.fine, profile.plane, fine_looks),
+    )
+
+
+def _fit_heads(model: Model, screen: Screen, samples: Sequence[Sample], features: Sequence[Features]) -> Profile:
     fine_readings = [entry.fine for entry in features if entry.fine is not None]
     fine = None
     if model.fine is not None and fine_readings:

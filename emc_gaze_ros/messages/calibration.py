@@ -5,9 +5,17 @@ import math
 from geometry_msgs.msg import Point
 
 from emc_gaze.calibration.profile import Profile
+from emc_gaze.errors import CalibrationError, ErrorCode, GazeError
 from emc_gaze.geometry.screen import Screen, Target
 from emc_gaze_msgs import msg
 from emc_gaze_ros.messages.common import xyz_from_msg, xyz_to_msg
+
+INACTIVE = msg.Status(code=msg.Status.INACTIVE, message="The calibration node is not active.")
+
+
+def status_from_error(error: GazeError) -> msg.Status:
+    code = error.code if isinstance(error, CalibrationError) else ErrorCode.BAD_REQUEST
+    return msg.Status(code=int(code), message=str(error))
 
 
 def face_id_from_msg(face_id: int) -> int | None:

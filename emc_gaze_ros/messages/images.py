@@ -1,5 +1,9 @@
 """Images and camera intrinsics."""
 
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
@@ -8,6 +12,8 @@ from emc_gaze.errors import SettingsError
 from emc_gaze.geometry.camera import Intrinsics
 from emc_gaze.images import decode_compressed, decode_raw
 from emc_gaze_ros.messages.common import sequence
+
+COMPRESSED = "/compressed"
 
 
 def image_to_msg(rgb: Array, header: Header) -> Image:
@@ -30,6 +36,14 @@ def image_from_msg(message: Image) -> Array:
 
 def image_from_compressed_msg(message: CompressedImage) -> Array:
     return decode_compressed(message.data)
+
+
+def driver_format(topic: str, *, reliable: bool) -> tuple[Any, Callable[[Any], Array], QoSProfile]:
+    """The message type, decoder and QoS with which to read a driver's image topic."""
+    qos = QoSProfile(depth=1, reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT)
+    if topic.endswith(COMPRESSED):
+        return CompressedImage, image_from_compressed_msg, qos
+    return Image, image_from_msg, qos
 
 
 def intrinsics_from_camera_info(message: CameraInfo, *, rectified: bool) -> Intrinsics | None:

@@ -12,16 +12,25 @@ from std_msgs.msg import Header
 
 from emc_gaze.calibration.calibrator import Calibrator
 from emc_gaze.calibration.collection import Collection
-from emc_gaze.errors import CalibrationError, GazeError
+from emc_gaze.calibration.conductor import Conductor
+from emc_gaze.errors import GazeError
 from emc_gaze.estimation.features import Features
 from emc_gaze.estimation.model import Model
 from emc_gaze.faces.face import Face
 from emc_gaze.settings import Settings
 from emc_gaze_msgs import srv
-from emc_gaze_msgs.msg import Status
 from emc_gaze_ros.links import FACES, FEATURES, RAW_GAZES, Handover
-from emc_gaze_ros.messages.calibration import face_id_from_msg, report_to_msg, screen_from_msg, target_from_msg
+from emc_gaze_ros.messages.calibration import (
+    INACTIVE,
+    face_id_from_msg,
+    report_to_msg,
+    screen_from_msg,
+    status_from_error,
+    target_from_msg,
+)
+from emc_gaze_ros.messages.routines import point_from_msg
 from emc_gaze_ros.options import Options
+from emc_gaze_ros.routines import RoutineServer
 from emc_gaze_ros.stage import StageNode
 
 _TICK_S = 0.1
@@ -42,26 +51,37 @@ class CalibrationNode(StageNode):
         self._serve("reset", srv.ResetCalibration, self._reset)
         self._serve("save", srv.SaveProfile, self._save)
         self._serve("load", srv.LoadProfile, self._load)
+        self._serve("list", srv.ListProfiles, self._list)
+        self._serve("delete", srv.DeleteProfile, self._delete)
+        self._serve("click", srv.Click, self._click)
+        self._serve("forget_clicks", srv.ForgetClicks, self._forget_clicks)
+        self._routines = RoutineServer(self)
 
     def configure(self) -> None:
         self._calibrator = Calibrator(Model(self.settings.model), self.options.screen, self.settings)
+        self._conductor = self._routines.conductor = Conductor(self._calibrator)
         if self.options.profile:
             self._calibrator.load(self.options.profile)
 
     def change(self, settings: Settings, options: Options) -> None:
         self._calibrator.screen, self._calibrator.settings = options.screen, settings
+        self._routines.publish_state()
 
     def activate(self) -> None:
         self.listen(FACES, self._on_faces)
         self.listen(FEATURES, self._on_features)
         self.while_active.callback(self._reply_if_collected)
         self.while_active.callback(self._calibrator.cancel)
+        self.while_active.callback(self._routines.cancel)
+        self._routines.publish_state()
 
     def _on_features(self, frame: list[Features], header: Header) -> None:
+        self._conductor.see(frame, time.monotonic())
         self._gazes.send(self._calibrator.apply(frame), header)
 
     def _on_faces(self, faces: list[Face], _: Header) -> None:
         self._calibrator.feed(faces)
+        self._routines.feed(faces)
         self._reply_if_collected()
 
     def _on_tick(self) -> None:
@@ -79,24 +99,26 @@ class CalibrationNode(StageNode):
 
         async def respond(request: Any, response: Any) -> Any:
             if not self.active:
-                response.status = Status(code=Status.INACTIVE, message="The calibration node is not active.")
+                response.status = INACTIVE
                 return response
             try:
                 outcome = handler(request, response)
                 response.status.message = await outcome if inspect.isawaitable(outcome) else outcome
+                self._routines.publish_state()
             except GazeError as error:
-                code = int(error.code) if isinstance(error, CalibrationError) else Status.BAD_REQUEST
-                response.status = Status(code=code, message=str(error))
+                response.status = status_from_error(error)
             return response
 
         # In the node's own group, a request that awaits would hold up every frame.
         self.create_service(service_type, f"calibration/{verb}", respond, callback_group=ReentrantCallbackGroup())
 
     def _start(self, request: Any, _: Any) -> str:
+        self._calibrator.claim(request.client, time.monotonic(), to_start=True)
         self._calibrator.start(screen_from_msg(request.screen), face_id_from_msg(request.face_id))
         return "Started. Show each target and collect it, then fit."
 
     async def _collect(self, request: Any, response: Any) -> str:
+        self._calibrator.claim(request.client, time.monotonic())
         collection, done = self._calibrator.collect(target_from_msg(request.target), time.monotonic()), Future()
         self._awaited = collection, done
         self._ticks.reset()
@@ -107,10 +129,12 @@ class CalibrationNode(StageNode):
         return f"Kept {response.samples} frames as target {response.index}."
 
     def _discard(self, request: Any, _: Any) -> str:
+        self._calibrator.claim(request.client, time.monotonic())
         self._calibrator.discard(request.index)
         return f"Discarded target {request.index}."
 
-    def _fit(self, _: Any, response: Any) -> str:
+    def _fit(self, request: Any, response: Any) -> str:
+        self._calibrator.claim(request.client, time.monotonic())
         response.report = report_to_msg(self._calibrator.fit())
         return f"Calibrated. Targets fitted: {len(response.report.targets)}."
 
@@ -126,3 +150,20 @@ class CalibrationNode(StageNode):
     def _load(self, request: Any, response: Any) -> str:
         response.report = report_to_msg(self._calibrator.load(request.name, face_id_from_msg(request.face_id)))
         return f"Loaded {request.name!r}."
+
+    def _list(self, _: Any, response: Any) -> str:
+        response.names = self._calibrator.folder.names()
+        return f"Saved profiles: {len(response.names)}."
+
+    def _delete(self, request: Any, _: Any) -> str:
+        self._calibrator.delete(request.name)
+        return f"Deleted {request.name!r}."
+
+    def _click(self, request: Any, response: Any) -> str:
+        point, face_id = point_from_msg(request.point), face_id_from_msg(request.face_id)
+        response.accepted = self._conductor.click(point, time.monotonic(), face_id)
+        return "Learnt from the click." if response.accepted else "The eyes seem to have been elsewhere."
+
+    def _forget_clicks(self, request: Any, _: Any) -> str:
+        self._conductor.forget_clicks(face_id_from_msg(request.face_id))
+        return "The explicit calibration is in use."

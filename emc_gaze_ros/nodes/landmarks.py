@@ -2,8 +2,8 @@
 
 import posixpath
 
-from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
 from emc_gaze.arrays import Array
@@ -13,12 +13,11 @@ from emc_gaze.settings import Settings
 from emc_gaze.tracker import finder_for
 from emc_gaze_ros.links import FACES, IMAGE, Handover
 from emc_gaze_ros.messages.common import stamp_s
-from emc_gaze_ros.messages.images import image_from_compressed_msg, image_from_msg, intrinsics_from_camera_info
+from emc_gaze_ros.messages.images import COMPRESSED, driver_format, intrinsics_from_camera_info
 from emc_gaze_ros.options import Options
 from emc_gaze_ros.stage import StageNode
 
 _SILENCE_S = 5.0
-_COMPRESSED = "/compressed"
 
 
 class LandmarksNode(StageNode):
@@ -42,19 +41,16 @@ class LandmarksNode(StageNode):
             self._subscribe_to_driver()
         else:
             self.listen(IMAGE, self._on_image)
-        beside = posixpath.join(posixpath.dirname(self._topic.removesuffix(_COMPRESSED)), "camera_info")
+        beside = posixpath.join(posixpath.dirname(self._topic.removesuffix(COMPRESSED)), "camera_info")
         self.subscribe(CameraInfo, self.options.camera_info_topic or beside, self._on_info, qos_profile_sensor_data)
         self.while_active.callback(self.destroy_timer, self.create_timer(_SILENCE_S, self._warn_of_silence))
 
     def _subscribe_to_driver(self) -> None:
-        compressed = self._topic.endswith(_COMPRESSED)
-        kind, decode = (CompressedImage, image_from_compressed_msg) if compressed else (Image, image_from_msg)
-        reliability = ReliabilityPolicy.RELIABLE if self.options.reliable_images else ReliabilityPolicy.BEST_EFFORT
-        qos = QoSProfile(depth=IMAGE.depth, reliability=reliability)
+        kind, decode, qos = driver_format(self._topic, reliable=self.options.reliable_images)
         self.subscribe(kind, self._topic, lambda image: self._on_image(decode(image), image.header), qos)
 
     def _on_info(self, message: CameraInfo) -> None:
-        name = posixpath.basename(self._topic.removesuffix(_COMPRESSED))
+        name = posixpath.basename(self._topic.removesuffix(COMPRESSED))
         self._intrinsics = intrinsics_from_camera_info(message, rectified="rect" in name.split("_"))
 
     def _on_image(self, rgb: Array, header: Header) -> None:

@@ -63,9 +63,9 @@ class Process:
 class App:
     """A client with a namespace of its own, which owns the processes that it starts."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, namespace=None):
         self.folder, self.processes = folder, []
-        self.namespace = f"/test_{os.getpid()}_{next(NUMBERS)}"
+        self.namespace = namespace or f"/test_{os.getpid()}_{next(NUMBERS)}"
         self.node = rclpy.create_node("app", namespace=self.namespace)
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
@@ -141,8 +141,8 @@ class App:
 @pytest.fixture(scope="module")
 def open_app(tmp_path_factory):
     @contextmanager
-    def opened():
-        app = App(tmp_path_factory.mktemp("app"))
+    def opened(namespace=None):
+        app = App(tmp_path_factory.mktemp("app"), namespace)
         try:
             yield app
         finally:

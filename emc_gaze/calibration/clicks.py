@@ -1,0 +1,99 @@
+"""Online calibration: people look where they click, so each click tells how a profile has drifted."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from emc_gaze.arrays import Array
+from emc_gaze.calibration.head import RidgeHead
+from emc_gaze.calibration.profile import Profile
+from emc_gaze.calibration.rls import Observation, RobustRls
+from emc_gaze.calibration.screen_fit import target_angles
+from emc_gaze.calibration.touch_up import residual_rad
+from emc_gaze.estimation.features import Features, Reading
+from emc_gaze.geometry.screen import Plane, Point, Target
+
+# How far a profile may drift, as standard deviations. A bumped camera moves and turns the screen as one body.
+_BIAS_RAD = math.radians(3)
+_GAIN = 0.05
+_SHIFT_M = 0.02
+_TURN_RAD = math.radians(5)
+_EMBEDDING_SHARE = 0.5  # of the model's own prior
+
+_MIN_NOISE_RAD = math.radians(1)
+_MAX_ERROR_RAD = math.radians(25)
+_PLACES_TO_BLEND = (2, 6)  # none of the online head up to the first, all of it from the second
+
+
+class Clicks:
+    """Learns a change to the `explicit` profile, which itself stays as it was."""
+
+    def __init__(self, explicit: Profile) -> None:
+        self.explicit = explicit
+        self.count = 0
+        self._head = explicit.fine or explicit.coarse
+        priors = self._head.priors
+        self._noise_rad = max(math.hypot(priors.target_noise_rad, priors.frame_noise_rad), _MIN_NOISE_RAD)
+        self._embedding_rad = priors.embedding_rad * _EMBEDDING_SHARE
+        self._rls = RobustRls(10 + self._head.embedding_weights.size)
+
+    @property
+    def blend(self) -> float:
+        """The online head's share, 0..1. It grows with the places clicked: one place cannot speak for a screen."""
+        return float(np.interp(self._rls.places, _PLACES_TO_BLEND, (0, 1)))
+
+    def add(self, point: Point, frames: Sequence[Features]) -> bool:
+        """Learn from a click and the valid frames just before it. False if the eyes seem to have been elsewhere."""
+        target = Target(point=point)
+        readings = [frame.fine if self.explicit.fine else frame.coarse for frame in frames]
+        usable = [reading for reading in readings if reading is not None]
+        if not usable:
+            return False
+        error_rad = np.median([residual_rad(self._head, self.explicit.plane, target, each) for each in usable], axis=0)
+        if not math.hypot(*error_rad) <= _MAX_ERROR_RAD:
+            return False
+        click = Observation(point, self._design(point, usable[-1]) / self._noise_rad, error_rad / self._noise_rad)
+        self._rls.update(click)
+        self.count += click.trusted
+        return click.trusted
+
+    def profile(self) -> Profile:
+        """The explicit profile, blended toward the online one. Its samples, and so its file, hold no click."""
+        explicit = self.explicit
+        bias, gain, motion, embedding = np.split(self.blend * self._rls.weights, [2, 4, 10])
+
+        def changed(head: RidgeHead) -> RidgeHead:
+            extra = embedding.reshape(-1, 2) * self._embedding_rad if head is self._head else 0.0
+            return replace(
+                head,
+                bias_rad=head.bias_rad + bias * _BIAS_RAD,
+                gain=head.gain + gain * _GAIN,
+                embedding_weights=head.embedding_weights + extra,
+            )
+
+        corners_m = explicit.plane.position_m(np.array([(0.0, 0.0), (1.0, 0.0), (0.0, 1.0)]))
+        corners_m = np.array([corner_m + _rigid_modes_m(corner_m) @ motion for corner_m in corners_m])
+        plane = Plane(corners_m[0], corners_m[1:] - corners_m[0])
+        return replace(
+            explicit, plane=plane, coarse=changed(explicit.coarse), fine=explicit.fine and changed(explicit.fine)
+        )
+
+    def _design(self, point: Point, reading: Reading) -> Array:
+        position_m = self.explicit.plane.position_m(point)
+        offset_m = position_m - reading.head_state[:3]
+        _, slopes = target_angles(offset_m[None], reading.optical_from_view[None], _rigid_modes_m(position_m)[None])
+        return np.hstack(
+            [
+                np.eye(2) * _BIAS_RAD,
+                np.diag(reading.angles_rad) * _GAIN,
+                -slopes[0],
+                np.kron(reading.embedding * self._embedding_rad, np.eye(2)),
+            ]
+        )
+
+
+def _rigid_modes_m(position_m: Array) -> Array:
+    """How a position moves (3, 6) under three shifts, and three turns about the camera."""
+    return np.hstack([np.eye(3) * _SHIFT_M, np.cross(np.eye(3), position_m).T * _TURN_RAD])

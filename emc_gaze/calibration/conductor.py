@@ -1,0 +1,153 @@
+"""Whole routines and clicks, on top of a `Calibrator`."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
+
+from emc_gaze.calibration.calibrator import Calibrator, as_calibration_error
+from emc_gaze.calibration.clicks import Clicks
+from emc_gaze.calibration.job import Job, Request
+from emc_gaze.calibration.profile import Profile
+from emc_gaze.calibration.touch_up import TOUCH_UP
+from emc_gaze.errors import CalibrationError, ErrorCode
+from emc_gaze.estimation.features import Features
+from emc_gaze.faces.face import Face
+from emc_gaze.gaze import Reason
+from emc_gaze.geometry.screen import Point, Screen, Target
+
+_CLICK_FRAMES = 3
+_CLICK_FRESH_S = 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class State:
+    routine: str  # the one under way, if any
+    calibrated: bool
+    profile_name: str  # empty until the calibration in use is saved
+    error_deg: float | None
+    screen: Screen
+    clicks: int
+    click_blend: float
+    profiles: tuple[str, ...]  # the saved ones
+    session_dir: str
+
+
+class Conductor:
+    """Runs one routine at a time. The profile in use changes only when a routine has succeeded. No method waits."""
+
+    def __init__(self, calibrator: Calibrator) -> None:
+        self.calibrator = calibrator
+        self.job: Job | None = None  # the one under way
+        self._last: Job | None = None
+        self._frames: deque[tuple[float, list[Features]]] = deque(maxlen=_CLICK_FRAMES)
+        self._clicks: WeakKeyDictionary[Profile, Clicks] = WeakKeyDictionary()
+
+    def start(self, request: Request, now_s: float) -> Job:
+        """Begin a routine. It goes on through `feed` and `tick`, until it is `done`."""
+        calibrator = self.calibrator
+        calibrator.require_idle()
+        with as_calibration_error():
+            screen, in_use = self._completed(request.screen), self._profile(request.face_id)
+            self.job = Job(request, calibrator.model, calibrator.settings, screen, in_use, self._last, now_s)
+        calibrator.routine = request.routine
+        return self.job
+
+    def feed(self, faces: list[Face], now_s: float) -> None:
+        """Offer one frame's faces to the routine under way, if there is one."""
+        self._drive(lambda job: job.runner.feed(faces, now_s))
+
+    def tick(self, now_s: float) -> None:
+        self._drive(lambda job: job.runner.tick(now_s))
+
+    def cancel(self) -> None:
+        if self.job is not None:
+            self.job.fail(CalibrationError(ErrorCode.CANCELLED, "The routine was cancelled."))
+            self._release()
+
+    def see(self, frame: list[Features], now_s: float) -> None:
+        """Remember the latest frame, for a click that may follow it."""
+        self._frames.append((now_s, frame))
+
+    def click(self, point: Point, now_s: float, face_id: int | None = None) -> bool:
+        """Learn from a click that has just been made. False if it is rejected as an outlier."""
+        self.calibrator.require_idle()
+        with as_calibration_error():
+            Target(point=point)
+        face_id = self._face_id(face_id)
+        profile = self._profile(face_id)
+        if profile is None:
+            raise CalibrationError(ErrorCode.NO_PROFILE, "Clicks refine a calibration. Calibrate or load one first.")
+        fresh = [each for seen_s, frame in self._frames if 0 <= now_s - seen_s <= _CLICK_FRESH_S for each in frame]
+        valid = [features for features in fresh if features.face_id == face_id and features.reason is Reason.OK]
+        if not valid:
+            raise CalibrationError(ErrorCode.NO_FACE, "No open eyes were in view at the time of the click.")
+        clicks = self._clicks.pop(profile, None) or Clicks(profile)
+        accepted = clicks.add(point, valid)
+        adapted = clicks.profile()
+        self._clicks[adapted] = clicks
+        self._swap(profile, adapted)
+        return accepted
+
+    def forget_clicks(self, face_id: int | None = None) -> None:
+        """Go back to the explicit calibration."""
+        self.calibrator.require_idle()
+        profile = self._profile(face_id)
+        if profile is not None and profile in self._clicks:
+            self._swap(profile, self._clicks[profile].explicit)
+
+    def state(self) -> State:
+        calibrator = self.calibrator
+        profile = calibrator.bindings.profile()
+        clicks = self._clicks.get(profile) if profile else None
+        return State(
+            routine=calibrator.routine,
+            calibrated=profile is not None,
+            profile_name=calibrator.names.get(profile, "") if profile else "",
+            error_deg=profile.error_deg if profile else None,
+            screen=profile.screen if profile else calibrator.screen,
+            clicks=clicks.count if clicks else 0,
+            click_blend=clicks.blend if clicks else 0.0,
+            profiles=tuple(calibrator.folder.names()),
+            session_dir=calibrator.settings.session_dir,
+        )
+
+    def _drive(self, step: Callable[[Job], None]) -> None:
+        if (job := self.job) is None:
+            return
+        try:
+            step(job)
+            job.advance()
+        except CalibrationError as error:
+            job.fail(error)
+        if job.report is not None and job.kind != "recording":
+            self._last = None if job.kind == TOUCH_UP else job
+            if job.kind != "validation" and job.profile is not None:
+                self.calibrator.bindings.bind(job.profile, job.runner.draft.face_id)
+        if job.done:
+            self._release()
+
+    def _swap(self, old: Profile, new: Profile) -> None:
+        """Clicks change no sample, so the profile keeps its name."""
+        self.calibrator.bindings.swap(old, new)
+        self.calibrator.names[new] = self.calibrator.names.pop(old, "")
+
+    def _release(self) -> None:
+        self.job, self.calibrator.routine = None, ""
+
+    def _face_id(self, face_id: int | None) -> int | None:
+        return next(iter(self.calibrator.bindings.present), None) if face_id is None else face_id
+
+    def _profile(self, face_id: int | None) -> Profile | None:
+        return self.calibrator.bindings.profile(self._face_id(face_id))
+
+    def _completed(self, screen: Screen | None) -> Screen:
+        """A client knows its pixels, but seldom the size and place that the tracker may have been told."""
+        own = self.calibrator.screen
+        if screen is None:
+            return own
+        if not screen.size_is_known:
+            screen = replace(screen, width_m=own.width_m, height_m=own.height_m)
+        if screen.center_m is None:
+            screen = replace(screen, center_m=own.center_m, orientation_xyzw=own.orientation_xyzw)
+        return screen

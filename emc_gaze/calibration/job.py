@@ -1,0 +1,208 @@
+"""One run of a routine: from a request to its steps, and from what they gave to a profile and a report."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from emc_gaze.arrays import unit
+from emc_gaze.calibration import routines
+from emc_gaze.calibration.draft import Draft
+from emc_gaze.calibration.profile import MAX_SAMPLES, Profile, fit_profile
+from emc_gaze.calibration.ray import gaze_from_features
+from emc_gaze.calibration.recording import Recording
+from emc_gaze.calibration.report import Report, calibration_report, validation_report
+from emc_gaze.calibration.routines import Step, Task
+from emc_gaze.calibration.runner import Runner, Take
+from emc_gaze.calibration.touch_up import TOUCH_UP
+from emc_gaze.errors import CalibrationError, ErrorCode
+from emc_gaze.estimation.model import Model
+from emc_gaze.geometry.screen import Point, Screen, Target
+from emc_gaze.settings import Settings, refuse_unknown
+
+MAX_POINTS = 64
+_SAME_POINT = 0.02
+_SAME_SHAPE = 0.03
+_MAX_TOUCH_UP_DEG = 15.0
+_MIN_TARGETS_TO_JUDGE = 4
+_MIN_CORRELATION = 0.6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    routine: str = routines.DEFAULT_ROUTINE
+    points: Sequence[Point] = ()  # for points, and optionally for validate and touch_up
+    head_motion: bool = False
+    redo: Sequence[int] = ()  # indices in the last report; by default its bad targets
+    screen: Screen | None = None
+    face_id: int | None = None
+    consent: bool = False  # the person has agreed to be recorded
+    eye_pixels: bool = False  # whether a recording keeps them
+    subject: str = ""
+
+
+class Job:
+    """It has ended once `done`, with either a `report` or an `error`. It changes no profile: it makes a new one."""
+
+    def __init__(
+        self,
+        request: Request,
+        model: Model,
+        settings: Settings,
+        screen: Screen,
+        in_use: Profile | None,
+        last: "Job | None",
+        now_s: float,
+    ) -> None:
+        refuse_unknown("routine", [request.routine], routines.ROUTINES)
+        self.request = request
+        self.report: Report | None = None
+        self.error: CalibrationError | None = None
+        self.profile = in_use  # what the report is about
+        self.takes: dict[int, Take] = {}
+        self._model = model
+        self._recording: Recording | None = None
+        self._taken = 0
+        if request.routine in ("validate", "redo", TOUCH_UP):
+            screen = _require_profile(in_use, request.screen).screen
+        self.kind: str = {"validate": "validation", "record": "recording", TOUCH_UP: TOUCH_UP}.get(
+            request.routine, "calibration"
+        )
+        steps = self._plan_redo(last) if request.routine == "redo" else _plan(request, in_use, settings)
+        if request.routine == "record":
+            self._recording = Recording(settings.session_dir, request.subject, screen, eye_pixels=request.eye_pixels)
+        self._planned = {step.index: step for step in steps}
+        paced = routines.paced(steps, settings.routine_time_scale)
+        self.runner = Runner(paced, Draft(screen, request.face_id), model, settings, now_s)
+
+    @property
+    def done(self) -> bool:
+        return self.report is not None or self.error is not None
+
+    def outcome(self) -> Report:
+        """The report of a job that succeeded; for any other, it raises."""
+        if self.report is None:
+            raise self.error or CalibrationError(ErrorCode.BUSY, "The routine is still running.")
+        return self.report
+
+    def fail(self, error: CalibrationError) -> None:
+        recording = self._recording
+        if recording is not None and (
+            recording.path.exists() or (recording.samples and error.code != ErrorCode.STORAGE)
+        ):
+            error = CalibrationError(error.code, f"{error} What was recorded so far is in {recording.path}.")
+        self.error = error
+
+    def advance(self) -> None:
+        """Take over the steps that the runner has ended, and conclude after the last."""
+        for take in self.runner.takes[self._taken :]:
+            self._taken += 1
+            index = take.step.index
+            attempts = self.takes[index].attempts + 1 if index in self.takes else 1
+            self.takes[index] = replace(take, step=self._planned[index], attempts=attempts)
+            if self._recording is not None:
+                self._recording.add([sample for sample, _ in take.frames], complete=self.runner.done)
+        # A calibration that lacks a third of its targets must not replace a sound one.
+        missed = [take for take in self.runner.takes if take.problem and take.step.task is not Task.FOLLOW]
+        if self.kind != "validation" and len(missed) > len(self.runner.steps) / 3:
+            raise CalibrationError(ErrorCode.TIMED_OUT, f"Too many targets were missed. {missed[-1].problem}")
+        if (self._recording is None or self._recording.is_written()) and self.runner.done:
+            self.report = self._conclude(list(self.takes.values()))
+
+    def _plan_redo(self, last: "Job | None") -> list[Step]:
+        if last is None or last.report is None or last.profile is not self.profile:
+            raise CalibrationError(ErrorCode.NOT_STARTED, "There is nothing to redo. Calibrate or validate first.")
+        known = [target.index for target in last.report.targets]
+        chosen = set(self.request.redo) or {target.index for target in last.report.targets if target.problem}
+        if not chosen:
+            raise CalibrationError(ErrorCode.UNKNOWN_TARGET, "The last report has no bad target. Name those to redo.")
+        if unknown := chosen - set(known):
+            raise CalibrationError(ErrorCode.UNKNOWN_TARGET, f"There is no target {min(unknown)}. Known: {known}.")
+        self.kind, self.takes = last.kind, dict(last.takes)
+        return [last.takes[index].step for index in sorted(chosen)]
+
+    def _conclude(self, takes: list[Take]) -> Report:
+        if self._recording is not None:
+            missed = sum(not take.frames for take in takes)
+            notes = (f"{missed} of {len(takes)} steps gave no sample.",) if missed else ()
+            samples = len(self._recording.samples)
+            return Report(kind=self.kind, samples=samples, notes=notes, path=str(self._recording.path))
+        if self.kind == "calibration":
+            frames = [frame for take in takes for frame in take.frames]
+            labelled, features = [frame[0] for frame in frames], [frame[1] for frame in frames]
+            fitted = fit_profile(self._model, self.runner.draft.screen, labelled, features)
+            _require_followed(fitted, takes)
+            self.profile = fitted
+            return calibration_report(fitted, takes)
+        profile = _require_profile(self.profile, None)
+        measured = validation_report(profile, takes)
+        if self.kind == "validation":
+            return measured
+        offset_deg = measured.accuracy_deg or 0.0
+        if offset_deg > _MAX_TOUCH_UP_DEG:
+            raise CalibrationError(
+                ErrorCode.NOT_FOLLOWED,
+                f"The gaze was {offset_deg:.0f}° off the target, too far for a touch-up. Try again, or calibrate anew.",
+            )
+        kept = [sample for sample in profile.samples if sample.phase != TOUCH_UP]
+        self.profile = fit_profile(self._model, profile.screen, kept + [sample for sample, _ in takes[0].frames])
+        return Report(kind=self.kind, samples=measured.samples, notes=(f"The gaze was {offset_deg:.1f}° off.",))
+
+
+def _require_profile(profile: Profile | None, shown_on: Screen | None) -> Profile:
+    if profile is None:
+        raise CalibrationError(ErrorCode.NO_PROFILE, "There is no calibration in use. Calibrate or load one first.")
+    made_on = profile.screen
+    if (
+        shown_on
+        and abs(shown_on.width_px / shown_on.height_px * made_on.height_px / made_on.width_px - 1) > _SAME_SHAPE
+    ):
+        raise CalibrationError(
+            ErrorCode.BAD_REQUEST,
+            f"The calibration was made on {made_on.width_px}×{made_on.height_px} pixels, and this screen has "
+            f"{shown_on.width_px}×{shown_on.height_px}. Use that screen, or calibrate on this one.",
+        )
+    return profile
+
+
+def _require_followed(profile: Profile, takes: Sequence[Take]) -> None:
+    """Steady eyes are easy to come by: the app that was to show the targets may have died."""
+    trusted = {fit.index for fit in profile.targets if not fit.suspect}
+    looks = [take for take in takes if take.step.task is Task.REST and take.step.index in trusted]
+    if len({take.step.point for take in looks}) < _MIN_TARGETS_TO_JUDGE:
+        return
+    gazes = [gaze_from_features(take.frames[-1][1], profile.screen, None) for take in looks]
+    seen = np.array([gaze.direction for gaze in gazes])
+    shown = unit(profile.screen.plane.position_m(np.array([take.step.point for take in looks])) - gazes[0].origin)
+    seen, shown = seen - seen.mean(axis=0), shown - shown.mean(axis=0)
+    if (seen * shown).sum() <= _MIN_CORRELATION * np.linalg.norm(seen) * np.linalg.norm(shown):
+        raise CalibrationError(
+            ErrorCode.NOT_FOLLOWED,
+            "The eyes did not follow the targets. Check that they are shown, and that the image is not mirrored.",
+        )
+
+
+def _plan(request: Request, in_use: Profile | None, settings: Settings) -> list[Step]:
+    name = request.routine
+    most = {"points": min(MAX_POINTS, MAX_SAMPLES // (2 * settings.samples_per_target)), "validate": MAX_POINTS}
+    if len(request.points) > (limit := most.get(name, int(name == TOUCH_UP))):
+        raise CalibrationError(ErrorCode.BAD_REQUEST, f"The routine {name!r} takes at most {limit} points.")
+    points = [point for given in request.points if (point := Target(point=given).point)]
+    if name == "record":
+        if not request.consent:
+            raise CalibrationError(ErrorCode.BAD_REQUEST, "A recording needs the person's consent. Ask, then set it.")
+        return routines.recording(np.random.default_rng())
+    if name == TOUCH_UP:
+        return routines.touch_up(points[0] if points else routines.CENTER)
+    if name == "validate":
+        looks = [sample for sample in _require_profile(in_use, None).samples if sample.phase != "pursuit"]
+        fitted = {sample.target.point for sample in looks if sample.target.point}
+        wanted = points or routines.VALIDATION_POINTS
+        fresh = [point for point in wanted if all(math.dist(point, other) > _SAME_POINT for other in fitted)]
+        if not fresh or (points and fresh != points):
+            raise CalibrationError(ErrorCode.BAD_REQUEST, "Validate on points that the calibration was not fitted to.")
+        return routines.validation(fresh)
+    if name == "points" and not points:
+        raise CalibrationError(ErrorCode.NO_SAMPLES, "The routine 'points' needs at least one point.")
+    return routines.calibration(name, points, head_motion=request.head_motion)

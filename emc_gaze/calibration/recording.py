@@ -1,0 +1,48 @@
+"""A session file that grows as a recording goes on."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+from emc_gaze.errors import CalibrationError, ErrorCode, StorageError
+from emc_gaze.geometry.screen import Screen
+from emc_gaze.storage.samples import Sample
+from emc_gaze.storage.session import Session, save_session
+
+
+class Recording:
+    """Each write replaces the file whole, so a kill or a full disk leaves the steps that were written before it."""
+
+    def __init__(self, folder: str | Path, subject: str, screen: Screen, *, eye_pixels: bool) -> None:
+        # The subject's name stays inside the file: it is anybody's text, and a folder's listing should not show it.
+        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+        self.path = Path(folder).expanduser() / f"{name}.session.npz"
+        self.samples: list[Sample] = []
+        self._subject, self._screen, self._eye_pixels = subject or name, screen, eye_pixels
+        self._traits = {"source": "recorded", "consent_given": time.strftime("%Y-%m-%dT%H:%M:%S%z")}
+        self._writer = ThreadPoolExecutor(1)  # compressing takes longer than a frame
+        self._writes: list[Future[None]] = []
+
+    def add(self, samples: Sequence[Sample], *, complete: bool) -> None:
+        self.samples += [
+            sample if self._eye_pixels else replace(sample, face=replace(sample.face, eye_region=None))
+            for sample in samples
+        ]
+        if not self.samples:
+            return
+        traits = {**self._traits, "complete": complete}
+        session = Session(subject=self._subject, screen=self._screen, samples=tuple(self.samples), traits=traits)
+        self._writes = [write for write in self._writes if not write.cancel()]
+        self._writes.append(self._writer.submit(save_session, session, self.path))
+
+    def is_written(self) -> bool:
+        """Whether all that was added is on disk. Raises `CalibrationError` once a write has failed."""
+        try:
+            while self._writes and self._writes[0].done():
+                self._writes.pop(0).result()
+        except StorageError as error:
+            raise CalibrationError(ErrorCode.STORAGE, str(error)) from error
+        return not self._writes

@@ -1,0 +1,64 @@
+"""The web node: serves the calibration page, and is a client of the other nodes on its behalf."""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import asdict
+from typing import Any
+
+from ament_index_python import get_package_share_path
+
+from emc_gaze.arrays import Array
+from emc_gaze.web.feed import Feed
+from emc_gaze.web.live import LiveView
+from emc_gaze.web.server import PageServer
+from emc_gaze_msgs.msg import CalibrationState
+from emc_gaze_ros.client import GazeClient
+from emc_gaze_ros.graph import PACKAGE
+from emc_gaze_ros.links import FACES, GAZES, IMAGE, LATCHED
+from emc_gaze_ros.messages.images import driver_format
+from emc_gaze_ros.messages.routines import state_from_msg
+from emc_gaze_ros.stage import StageNode
+
+_WATCH_PERIOD_S = 0.25
+
+
+class WebNode(StageNode):
+    def activate(self) -> None:
+        self._feed = Feed()
+        self._watching: ExitStack | None = None
+        client = self.while_active.enter_context(GazeClient(self.get_namespace(), context=self.context))
+        server = PageServer(self.options, get_package_share_path(PACKAGE) / "web", client, self._feed)
+        self.while_active.callback(server.close)
+        self.while_active.callback(self._stop_watching)
+        self.while_active.callback(self.destroy_timer, self.create_timer(_WATCH_PERIOD_S, self._follow_watchers))
+        self.subscribe(CalibrationState, "calibration/state", self._on_state, LATCHED)
+        suffix = "/?token= followed by web_token" if self.options.web_token else ""
+        self.get_logger().info(f"The calibration page is at {server.url}{suffix}")
+
+    def _on_state(self, message: CalibrationState) -> None:
+        self._feed.publish("state", asdict(state_from_msg(message)), lasting=True)
+
+    def _follow_watchers(self) -> None:
+        """With nobody watching, no frame is received, let alone encoded."""
+        if not self._feed.watchers:
+            self._stop_watching()
+        elif self._watching is None:
+            self._watching = until = ExitStack()
+            self._view = view = LiveView(self._feed)
+            self.listen(FACES, lambda faces, _: view.see_faces(faces), until)
+            self.listen(GAZES, lambda gazes, _: view.show_gazes(gazes, time.monotonic()), until)
+            if topic := self.options.image_topic:
+                kind, decode, qos = driver_format(topic, reliable=self.options.reliable_images)
+                self.subscribe(kind, topic, lambda image: self._preview(decode, image), qos, until)
+            else:
+                self.listen(IMAGE, lambda rgb, _: self._preview(lambda same: same, rgb), until)
+
+    def _stop_watching(self) -> None:
+        if self._watching is not None:
+            self._watching.close()
+            self._watching = None
+
+    def _preview(self, decode: Callable[[Any], Array], image: Any) -> None:
+        if self._view.wants_image(now_s := time.monotonic()):
+            self._view.show_image(decode(image), now_s)

@@ -1,0 +1,66 @@
+// The camera preview, with the eyes, the gaze rays and the guide to sitting well.
+
+import { setText } from "../screens/dom.js";
+
+const canvas = document.getElementById("camera");
+const context = canvas.getContext("2d");
+let picture = null;
+let face = null;
+let seated = false;
+
+export async function showPreview(jpegBase64) {
+  const bytes = Uint8Array.from(atob(jpegBase64), (letter) => letter.charCodeAt(0));
+  const next = await createImageBitmap(new Blob([bytes], { type: "image/jpeg" }));
+  picture?.close();
+  picture = next;
+  draw();
+}
+
+export function showSeating(live) {
+  face = live.face;
+  const guidance = live.light || face?.distance || face?.position;
+  const company = live.people > 1 && `${live.people} people are in view. This page follows the nearest.`;
+  seated = Boolean(face) && !guidance;
+  const problem = [live.reason, guidance].filter(Boolean).join(" ");
+  setText(document.getElementById("advice"), problem || company || "You are well placed.");
+  showCheck("distance", face?.distance, face && `${Math.round(20 * face.distance_m) * 5} cm`);
+  showCheck("position", face?.position, face?.position ? "off-centre" : "centred");
+  showCheck("light", live.light, live.light ? "too dark" : "enough");
+}
+
+export function showNoCamera(reason) {
+  picture = face = null;
+  context.clearRect(0, 0, canvas.width, canvas.height);
+  setText(document.getElementById("advice"), reason);
+  for (const name of ["distance", "position", "light"]) showCheck(name);
+}
+
+function showCheck(name, advice, value) {
+  const item = document.getElementById(name);
+  const known = advice !== undefined;
+  item.className = known ? (advice ? "off" : "ok") : "";
+  setText(item.lastChild, known ? value : "–");
+}
+
+function draw() {
+  const { width, height } = Object.assign(canvas, { width: picture.width * 2, height: picture.height * 2 });
+  const stroke = (colour, thickness, trace) => {
+    context.beginPath();
+    trace();
+    Object.assign(context, { strokeStyle: colour, lineWidth: (thickness * height) / 480, lineCap: "round" }).stroke();
+  };
+  const polyline = (points) => points.forEach(([x, y]) => context.lineTo(x * width, y * height));
+  context.drawImage(picture, 0, 0, width, height);
+  if (!seated) {
+    context.setLineDash([height / 60, height / 50]);
+    stroke("#ffffffc0", 2, () => context.ellipse(width / 2, height / 2, height / 4.4, height / 3.3, 0, 0, 2 * Math.PI));
+    context.setLineDash([]);
+  }
+  if (!face) return;
+  for (const eye of face.eyes) stroke("#7ff0dd", 1, () => polyline([...eye, eye[0]]));
+  for (const [x, y] of face.ray ? face.pupils : []) {
+    const ray = [[x, y], [x + face.ray[0], y + face.ray[1]]];
+    stroke("#ffffffb0", 3.5, () => polyline(ray));
+    stroke("#5b45e0", 2, () => polyline(ray));
+  }
+}

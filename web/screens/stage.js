@@ -1,0 +1,111 @@
+// The full-screen part of a page: an introduction, the routine itself, then its report.
+// It knows no transport. Its owner gives it `run(request, onCue, signal)`, which resolves to a report.
+
+import { html } from "./dom.js";
+import { reportScreen } from "./report.js";
+import { measureSurface } from "./surface.js";
+import { TargetScreen } from "./target.js";
+
+const STILL = "Sit as you normally do, and look at the centre of each dot until it moves on.";
+const INTRODUCTIONS = {
+  calibrate: ["Calibrate", STILL],
+  pursuit: ["Calibrate", "Look at the dot, and follow it with your eyes as it glides from corner to corner."],
+  validate: ["Check the accuracy", `${STILL} This changes nothing in the calibration.`],
+  touch_up: ["Touch up", "Look at one dot. It takes out the offset that the calibration has gained since it was made."],
+  record: ["Record a session", "Dots appear for about two minutes. Now and then a line of text asks you to move your head."],
+};
+const HEAD_MOTION = " At the end, keep looking at the dot while you slowly turn your head.";
+
+const button = (text, onclick, primary = false) =>
+  html("button", { type: "button", class: primary && "primary", onclick }, text);
+
+const notice = (kind, title, text, ...rest) =>
+  html("section", { class: `notice ${kind}` }, html("i", { class: "emblem" }), html("h2", {}, title), html("p", {}, text), ...rest);
+
+export class Stage {
+  element = html("dialog", { class: "stage" });
+  #run;
+  #diagonalIn = null;
+  #running = null;
+
+  constructor(run) {
+    this.#run = run;
+    this.element.addEventListener("close", () => {
+      this.#running?.abort();
+      this.element.replaceChildren();
+      delete document.body.dataset.stage;
+      if (document.fullscreenElement) document.exitFullscreen();
+    });
+    // In full screen the browser keeps Esc for itself.
+    document.addEventListener("fullscreenchange", () => document.fullscreenElement || this.element.close());
+  }
+
+  /** Call it from a click or a key press, or the browser refuses full screen. */
+  async open(request, diagonalIn) {
+    this.#diagonalIn = diagonalIn;
+    // Where full screen is refused, the window serves as the screen.
+    await document.documentElement.requestFullscreen?.().catch(() => {});
+    this.element.showModal();
+    this.#introduce(request);
+  }
+
+  #show(name, screen) {
+    document.body.dataset.stage = name;
+    this.element.replaceChildren(screen);
+    (screen.querySelector("button.primary") ?? this.element).focus({ preventScroll: true });
+  }
+
+  #closeButton(text, primary) {
+    return button(text, () => this.element.close(), primary);
+  }
+
+  #introduce(request) {
+    const [title, text] = INTRODUCTIONS[request.routine] ?? INTRODUCTIONS.calibrate;
+    const buttons = [button("Start", () => this.#perform(request), true), this.#closeButton("Cancel")];
+    const keys = [html("kbd", {}, "Enter"), " starts. ", html("kbd", {}, "Esc"), " stops at any time."];
+    const rest = [html("div", { class: "buttons" }, buttons), html("small", {}, keys)];
+    this.#show("introduction", notice("introduction", title, text + (request.head_motion ? HEAD_MOTION : ""), ...rest));
+  }
+
+  async #perform(request) {
+    const screen = new TargetScreen();
+    const running = (this.#running = new AbortController());
+    // Targets that were shown on two sizes of surface would not fit together.
+    const resized = () => running.abort(new Error("The window changed size. Start again."));
+    addEventListener("resize", resized);
+    this.#show("routine", screen.element);
+    try {
+      const described = { ...request, screen: measureSurface(this.#diagonalIn) };
+      this.#conclude(await this.#run(described, (cue) => screen.show(cue), running.signal));
+    } catch (error) {
+      if (!this.element.open) return;
+      const buttons = [button("Try again", () => this.#perform(request), true), this.#closeButton("Close")];
+      const rest = [html("div", { class: "buttons" }, buttons), html("small", {}, "The calibration in use is unchanged.")];
+      this.#show("failure", notice("failure", "That did not work", error.message, ...rest));
+    } finally {
+      removeEventListener("resize", resized);
+    }
+  }
+
+  #conclude(report) {
+    const check = (primary) => button("Check accuracy", () => this.#introduce({ routine: "validate" }), primary);
+    if (report.kind === "recording") {
+      const text = [`${report.samples} frames were saved in this file, on the tracker's machine.`, ...report.notes];
+      const rest = [html("code", {}, report.path), html("div", { class: "buttons" }, this.#closeButton("Done", true))];
+      this.#show("result", notice("success", "Recorded", text.join(" "), ...rest));
+    } else if (report.kind === "touch_up") {
+      const buttons = html("div", { class: "buttons" }, this.#closeButton("Done", true), check(false));
+      this.#show("result", notice("success", "Touched up", report.notes.join(" "), buttons));
+    } else {
+      const bad = report.targets.filter((target) => target.problem).map((target) => target.index + 1);
+      const fitted = report.kind === "calibration";
+      const redo = () => this.#perform({ routine: "redo" });
+      const buttons = [
+        bad.length > 0 && button(`Redo target${bad.length > 1 ? "s" : ""} ${bad.join(", ")}`, redo, true),
+        fitted && check(bad.length === 0),
+        this.#closeButton("Done", !fitted && bad.length === 0),
+      ];
+      this.#show("result", reportScreen(report, buttons));
+    }
+  }
+}
