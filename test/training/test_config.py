@@ -1,0 +1,57 @@
+import pytest
+
+from emc_gaze.errors import SettingsError
+from emc_gaze_training.config import SHIPPED_DIR, Config, load_config
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in SHIPPED_DIR.glob("*.yaml")))
+def test_a_shipped_config_round_trips(name):
+    config = load_config(name)
+    assert Config.from_dict(config.to_dict()) == config
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_from_windows_is_read_and_overrides_win(tmp_path, encoding):
+    (tmp_path / "mine.yaml").write_text("run:\r\n  learning_rate: 3e-4\r\n  steps: 7\r\n", encoding)
+    run = load_config(tmp_path / "mine.yaml", ["run.steps=9"]).run
+    assert (run.learning_rate, run.steps) == (0.0003, 9)
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("coarse.encodr=mlp", "Did you mean 'encoder'"),
+        ("los.direction=0", "Did you mean 'loss'"),
+        ("coarse.frame=world", "raw, centered, canonical"),
+        ("coarse.iris_edges=2", "type bool"),
+        ("episodes.samples_per_target=6", "between 1 and 5"),
+        ("run.learning_rate=nan", "between"),
+        ("episodes.queries=2", "pursuit_run cannot exceed"),
+        ("coarse.network=cnn", "landmarks alone"),
+        ("distil.student=fine", "no fine branch"),
+        ("steps=3", "section.key=value"),
+    ],
+)
+def test_a_bad_override_is_explained(override, message):
+    with pytest.raises(SettingsError, match=message):
+        load_config("emc", [override])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "must hold sections"),
+        ("run: [", "not valid YAML"),
+        ("run: 3", "key: value"),
+        ("coarse: {head: screen}\nfine: {network: cnn}", "without a fine branch"),
+    ],
+)
+def test_a_bad_file_is_explained(tmp_path, text, message):
+    (tmp_path / "bad.yaml").write_text(text)
+    with pytest.raises(SettingsError, match=message):
+        load_config(tmp_path / "bad.yaml")
+
+
+def test_an_unknown_name_lists_the_shipped_configs():
+    with pytest.raises(SettingsError, match="Shipped configs: emc"):
+        load_config("ecm")
