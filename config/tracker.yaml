@@ -5,7 +5,7 @@
     # ---- Several nodes ----
     # Whether the node configures and activates itself.
     autostart: true
-    # A named set of defaults for the other parameters. (default, lipe)
+    # A named set of defaults for the other parameters. (default, full, lipe)
     preset: "default"
     # A shipped model's name, or the folder of an exported one.
     # model: "multirate"
@@ -39,8 +39,10 @@
     fov_deg: 60.0
     # Most faces to follow at once. (1 to 16)
     max_faces: 4
+    # Most frames from one mesh to the next. Optical flow fills in between. (1 to 60)
+    # mesh_period: 10
     # Time between searches for new faces. (0 to 10)
-    search_period_s: 0.25
+    search_period_s: 0.33
     # Whether faces carry their eye region. Without it only the coarse branch runs.
     keep_eye_pixels: true
 
@@ -88,7 +90,9 @@
     # One Euro: cutoff while the gaze rests. (0.01 to 100)
     min_cutoff_hz: 0.6
     # One Euro: cutoff added, in Hz for each rad/s of gaze speed. (0 to 1000)
-    speed_gain: 12.0
+    speed_gain: 20.0
+    # One Euro: gaze speed that is taken for noise and adds no cutoff. (0 to 10)
+    rest_speed_rad_s: 0.15
     # EMA: time constant. (0.001 to 10)
     ema_time_s: 0.1
 

@@ -11,8 +11,9 @@ _T = TypeVar("_T")
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
+    "full": {"mesh_period": 1, "fine_period": 1},
     # LIPE V2 as published, whatever the default becomes.
-    "lipe": {"model": "lipe", "fine_period": 3, "blend": "mix", "fine_on_saccade": False},
+    "lipe": {"model": "lipe", "mesh_period": 1, "fine_period": 3, "blend": "mix", "fine_on_saccade": False},
 }
 
 
@@ -71,7 +72,10 @@ class Settings:
         within=(10.0, 150.0),
     )
     max_faces: int = setting(4, "landmarks", "Most faces to follow at once.", within=(1, 16))
-    search_period_s: float = setting(0.25, "landmarks", "Time between searches for new faces.", within=(0.0, 10.0))
+    mesh_period: int = setting(
+        10, "landmarks", "Most frames from one mesh to the next. Optical flow fills in between.", within=(1, 60)
+    )
+    search_period_s: float = setting(0.33, "landmarks", "Time between searches for new faces.", within=(0.0, 10.0))
     keep_eye_pixels: bool = setting(
         True, "landmarks", "Whether faces carry their eye region. Without it only the coarse branch runs."
     )
@@ -108,7 +112,10 @@ class Settings:
     smoothing: str = setting("one_euro", "smoother", "The filter.", among=("one_euro", "ema", "none"))
     min_cutoff_hz: float = setting(0.6, "smoother", "One Euro: cutoff while the gaze rests.", within=(0.01, 100.0))
     speed_gain: float = setting(
-        12.0, "smoother", "One Euro: cutoff added, in Hz for each rad/s of gaze speed.", within=(0.0, 1000.0)
+        20.0, "smoother", "One Euro: cutoff added, in Hz for each rad/s of gaze speed.", within=(0.0, 1000.0)
+    )
+    rest_speed_rad_s: float = setting(
+        0.15, "smoother", "One Euro: gaze speed that is taken for noise and adds no cutoff.", within=(0.0, 10.0)
     )
     ema_time_s: float = setting(0.1, "smoother", "EMA: time constant.", within=(0.001, 10.0))
 

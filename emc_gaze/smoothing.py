@@ -73,4 +73,5 @@ class Smoother:
             return 1 - math.exp(-step_s / settings.ema_time_s)
         velocity_rad_s = (gaze.direction - state.gaze.direction) / step_s
         state.velocity_rad_s += _share(_SPEED_CUTOFF_HZ, step_s) * (velocity_rad_s - state.velocity_rad_s)
-        return _share(settings.min_cutoff_hz + settings.speed_gain * math.hypot(*state.velocity_rad_s), step_s)
+        speed_rad_s = max(math.hypot(*state.velocity_rad_s) - settings.rest_speed_rad_s, 0)
+        return _share(settings.min_cutoff_hz + settings.speed_gain * speed_rad_s, step_s)

@@ -41,7 +41,7 @@ class Observations:
 
 
 def bias_and_gain(angles_rad: Array, bias_rad: float, gain: float) -> Array:
-    """Columns (N, 2, 4) for a shift of each angle, then for a stretch of each about its mean, scaled by their priors."""
+    """Columns (N, 2, 4), scaled by their priors: a shift of each angle, then a stretch of each about its mean."""
     per_axis = np.broadcast_to(np.eye(2), (len(angles_rad), 2, 2))
     centred_rad = angles_rad - angles_rad.mean(axis=0)
     return np.concatenate([per_axis * bias_rad, per_axis * centred_rad[:, None] * gain], axis=2)

@@ -12,7 +12,7 @@ from emc_gaze.estimation.features import Features, Reading
 from emc_gaze.estimation.model import Model
 from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Reason
-from emc_gaze.geometry.mesh import EYE_CORNERS, PUPILS
+from emc_gaze.geometry.mesh import PUPIL_OFFSET
 from emc_gaze.settings import Settings
 
 MIN_EYE_SPAN_PX = 22.0  # an iris is then three pixels wide
@@ -101,5 +101,4 @@ class Estimator:
 
 def _pupils_m(face: Face) -> Array:
     """The pupils' mean offset from the eye corners: it moves with the eyes, and hardly with the head."""
-    shape_m = face.head.shape_m
-    return np.asarray(shape_m[PUPILS, :2].mean(axis=0) - shape_m[EYE_CORNERS.ravel(), :2].mean(axis=0))
+    return np.asarray(PUPIL_OFFSET @ face.head.shape_m)[:2]

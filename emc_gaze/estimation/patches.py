@@ -9,7 +9,7 @@ import numpy as np
 from emc_gaze.arrays import Array
 from emc_gaze.faces.backend import warp
 from emc_gaze.faces.face import EyeRegion, Face
-from emc_gaze.geometry.mesh import EYE_CORNERS, PUPILS
+from emc_gaze.geometry.mesh import EYE_CENTERS, PUPILS
 
 _MAX_OVERSAMPLING = 6
 _ABOVE_CORNERS_M = 0.001  # the opening lies mostly above the line between the corners
@@ -23,12 +23,6 @@ class PatchLayout:
     m_per_px: float
 
 
-def anchors_px(landmarks_px: Array, anchor: str) -> Array:
-    """The centre (2, 2) of each eye's patch."""
-    centers_px: Array = landmarks_px[PUPILS, :2] if anchor == "pupil" else landmarks_px[EYE_CORNERS, :2].mean(axis=1)
-    return centers_px
-
-
 def cut_patches(face: Face, region: EyeRegion, layout: PatchLayout) -> Array:
     """Both eyes (2, height, width) as uint8, the image-left one first."""
     head, camera = face.head, face.intrinsics
@@ -37,7 +31,8 @@ def cut_patches(face: Face, region: EyeRegion, layout: PatchLayout) -> Array:
     image_from_patch = (steps_px - center_px).T
     size_px = np.array([layout.width_px, layout.height_px])
     anchor_in_patch = size_px / 2 + (0, _ABOVE_CORNERS_M / layout.m_per_px if layout.anchor == "corners" else 0)
-    corners_px = anchors_px(face.landmarks_px, layout.anchor) - image_from_patch @ anchor_in_patch
+    anchors_px = face.landmarks_px[PUPILS] if layout.anchor == "pupil" else EYE_CENTERS @ face.landmarks_px
+    corners_px = anchors_px[:, :2] - image_from_patch @ anchor_in_patch
     # Sampling a large face straight onto a small patch would alias.
     factor = min(max(round(math.hypot(*image_from_patch[:, 0]) + 0.2), 1), _MAX_OVERSAMPLING)
     grey = cv2.cvtColor(region.rgb, cv2.COLOR_RGB2GRAY)

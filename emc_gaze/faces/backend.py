@@ -21,10 +21,11 @@ class Box:
     center_px: Array
     side_px: float
     roll_rad: float
+    confidence: float = 1.0  # the detector's, from 0.5 to 1
 
     @classmethod
-    def around(cls, center_px: Array, face_side_px: float, eye_line_px: Array) -> "Box":
-        return cls(center_px, face_side_px * _MARGIN, math.atan2(eye_line_px[1], eye_line_px[0]))
+    def around(cls, center_px: Array, face_side_px: float, eye_line_px: Array, confidence: float = 1.0) -> "Box":
+        return cls(center_px, face_side_px * _MARGIN, math.atan2(eye_line_px[1], eye_line_px[0]), confidence)
 
     @classmethod
     def of_landmarks(cls, landmarks_px: Array) -> "Box":
@@ -32,6 +33,10 @@ class Box:
         low, high = points_px.min(axis=1), points_px.max(axis=1)
         left, right = landmarks_px[EYE_CORNERS[:, 0]]
         return cls.around((low + high) / 2, float((high - low).max()), right - left)
+
+    @classmethod
+    def of_image(cls, rgb: Array) -> "Box":
+        return cls(np.divide(rgb.shape[1::-1], 2), max(rgb.shape[:2]), 0)
 
     def offset(self, other: "Box") -> float:
         """The distance between two centres, in sides of the larger box."""
@@ -47,8 +52,7 @@ class Box:
 
 def warp(image: Array, image_from_crop: Array, size_px: tuple[int, int], border: int = cv2.BORDER_REPLICATE) -> Array:
     """Resample through an affine map (2, 3) whose (0, 0) is a pixel's corner, where OpenCV's is a pixel's centre."""
-    centred = image_from_crop.copy()
-    centred[:, 2] += (centred[:, :2].sum(axis=1) - 1) / 2
+    centred = np.array([[a, b, shift + (a + b - 1) / 2] for a, b, shift in image_from_crop.tolist()])
     return cv2.warpAffine(image, centred, size_px, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=border)
 
 

@@ -1,12 +1,11 @@
 """Blinks, from the eye aspect ratio against a threshold that moves with the person and with their gaze."""
 
+import math
 import statistics
 from collections import deque
 
-import numpy as np
-
 from emc_gaze.arrays import Array
-from emc_gaze.geometry.mesh import EYE_CORNERS, LOWER_LIDS, UPPER_LIDS
+from emc_gaze.geometry.mesh import EYE_CORNERS, LID_GAP
 
 _SHUT_RATIO = 0.09  # below this nobody's eyes are open
 _AJAR_RATIO = 0.125  # and shut eyes must pass this to count as open again
@@ -18,11 +17,11 @@ _LONGEST_HALF_BLINK_S = 0.2
 
 def eye_aspect_ratio(landmarks_px: Array) -> float:
     """The opening between the lids in eye widths, over both eyes. It is negative where the mesh's lids overlap."""
-    corners = landmarks_px[EYE_CORNERS]
-    width_px = np.linalg.norm(corners[:, 0] - corners[:, 1], axis=1).mean()
-    across_x, across_y = corners[1, 0, :2] - corners[0, 0, :2]
-    gap_x, gap_y = (landmarks_px[LOWER_LIDS, :2] - landmarks_px[UPPER_LIDS, :2]).mean(axis=(0, 1))
-    return float((gap_y * across_x - gap_x * across_y) / np.hypot(across_x, across_y) / width_px)
+    left, right = landmarks_px[EYE_CORNERS].tolist()
+    width_px = (math.dist(*left) + math.dist(*right)) / 2
+    across_x, across_y = right[0][0] - left[0][0], right[0][1] - left[0][1]
+    gap_x, gap_y, _ = (LID_GAP @ landmarks_px).tolist()
+    return float(gap_y * across_x - gap_x * across_y) / math.hypot(across_x, across_y) / width_px
 
 
 def eyes_shut(landmarks_px: Array) -> bool:

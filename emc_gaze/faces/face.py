@@ -1,14 +1,13 @@
 """One face in one frame: all that later stages, profiles and sessions know of the image."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
-
-import numpy as np
 
 from emc_gaze.arrays import Array
 from emc_gaze.geometry.camera import Intrinsics
 from emc_gaze.geometry.head import HeadPose, fit_head
-from emc_gaze.geometry.mesh import EYE_CORNERS
+from emc_gaze.geometry.mesh import EYE_CENTERS, EYE_CORNERS
 
 # Of the distance between the outer eye corners: about 40 mm around each eye, room for larger crops than today's.
 _EYE_MARGIN = 0.45
@@ -44,15 +43,14 @@ class Face:
 
 def eye_span_px(landmarks_px: Array) -> float:
     """The distance between the outer eye corners, depth included, so that turning the head leaves it alone."""
-    left, right = landmarks_px[EYE_CORNERS[:, 0]]
-    return float(np.linalg.norm(right - left))
+    return math.dist(*landmarks_px[EYE_CORNERS[:, 0]].tolist())
 
 
 def cut_eye_region(rgb: Array, landmarks_px: Array) -> EyeRegion | None:
     """A copy of the eyes' surroundings, or None when they are outside the image."""
-    eyes_px = landmarks_px[EYE_CORNERS, :2].mean(axis=1)
+    xs, ys, _ = (EYE_CENTERS @ landmarks_px).T.tolist()
     margin_px = _EYE_MARGIN * eye_span_px(landmarks_px)
-    left, top = np.maximum(eyes_px.min(axis=0) - margin_px, 0).astype(int).tolist()
-    right, bottom = np.maximum(eyes_px.max(axis=0) + margin_px + 1, 0).astype(int).tolist()
+    left, top = (max(int(min(values) - margin_px), 0) for values in (xs, ys))
+    right, bottom = (max(int(max(values) + margin_px + 1), 0) for values in (xs, ys))
     pixels = rgb[top:bottom, left:right]
     return EyeRegion(pixels.copy(), left, top) if pixels.size else None

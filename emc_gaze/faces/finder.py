@@ -1,7 +1,7 @@
 """The landmarks stage: finds faces in stills and follows them through video."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from emc_gaze.errors import ImageError, SettingsError
 from emc_gaze.faces.backend import Box, open_backend
 from emc_gaze.faces.blink import eye_aspect_ratio, eyes_shut
 from emc_gaze.faces.face import Face, cut_eye_region
+from emc_gaze.faces.follower import Follower
 from emc_gaze.faces.identity import Identities
 from emc_gaze.geometry.camera import Intrinsics
 from emc_gaze.settings import Settings
@@ -24,11 +25,16 @@ _SAME_FACE_OFFSET = 0.3
 _STUCK_OFFSET = 0.13  # the detector and a sound mesh agree better than this
 _JUMP_OFFSET = 0.05
 
+_FAR_SEARCH_EVERY = 3
+_CLOSE_UP_MARGIN = 1.5
+_CLOSE_UP_CONFIDENCE = 0.65
+
 
 @dataclass(frozen=True, eq=False)
 class _Mesh:
     landmarks_px: Array
     box: Box
+    follower: Follower | None = None
 
 
 class FaceFinder:
@@ -39,9 +45,9 @@ class FaceFinder:
         self._backend = open_backend(self.settings.backend)
         self._clock = FrameClock()
         self._identities = Identities()
-        self._boxes: list[Box] = []
+        self._meshes: list[_Mesh] = []
         self._since_search_s = math.inf
-        self._search_far = False
+        self._searches = 0
 
     def observe(self, rgb: Array, intrinsics: Intrinsics | None = None) -> list[Face]:
         """The faces of a still image. Earlier calls have no effect on it, and it has none on later ones."""
@@ -59,9 +65,9 @@ class FaceFinder:
         step_s = self._clock.step_s(stamp_s)
         if step_s is None:
             self._identities.forget()
-            self._boxes, self._since_search_s, self._search_far, step_s = [], math.inf, False, NOMINAL_STEP_S
-        meshes = self._follow(rgb, step_s)
-        self._boxes = [mesh.box for mesh in meshes]
+            self._meshes, self._since_search_s, self._searches, step_s = [], math.inf, 0, NOMINAL_STEP_S
+        self._meshes = [self._with_follower(rgb, mesh) for mesh in self._follow(rgb, step_s)]
+        tracks = self._identities.assign([mesh.box for mesh in self._meshes], step_s)
         return [
             self._face(
                 rgb,
@@ -71,15 +77,15 @@ class FaceFinder:
                 stamp_s=stamp_s,
                 blinking=track.blinks.update(eye_aspect_ratio(mesh.landmarks_px), step_s),
             )
-            for mesh, track in zip(meshes, self._identities.assign(self._boxes, step_s), strict=True)
+            for mesh, track in zip(self._meshes, tracks, strict=True)
         ]
 
     def _follow(self, rgb: Array, step_s: float) -> list[_Mesh]:
         meshes: list[_Mesh] = []
         disturbed = False
-        for box in self._boxes:
-            mesh = self._mesh(rgb, box)
-            if mesh is None or mesh.box.offset(box) > _JUMP_OFFSET:
+        for last in self._meshes:
+            mesh = self._carried(rgb, last) or self._mesh(rgb, last.box)
+            if mesh is None or mesh.box.offset(last.box) > _JUMP_OFFSET:
                 disturbed = True
                 mesh = mesh and self._mesh(rgb, mesh.box)
             if mesh is not None and all(mesh.box.offset(other.box) > _SAME_FACE_OFFSET / 2 for other in meshes):
@@ -88,9 +94,20 @@ class FaceFinder:
         if disturbed:
             return self._search(rgb, meshes, far=False)
         if self._since_search_s >= self.settings.search_period_s:
-            meshes = self._search(rgb, meshes, far=self._search_far)
-            self._since_search_s, self._search_far = 0.0, not self._search_far
+            meshes = self._search(rgb, meshes, far=self._searches % _FAR_SEARCH_EVERY == 1)
+            self._since_search_s, self._searches = 0.0, self._searches + 1
         return sorted(meshes, key=lambda mesh: -mesh.box.side_px)
+
+    def _with_follower(self, rgb: Array, mesh: _Mesh) -> _Mesh:
+        # Carried landmarks say nothing new of the eyes, so without eye pixels every frame needs the mesh.
+        wanted = mesh.follower is None and self.settings.mesh_period > 1 and self.settings.keep_eye_pixels
+        return replace(mesh, follower=Follower(rgb, mesh.landmarks_px)) if wanted else mesh
+
+    def _carried(self, rgb: Array, last: _Mesh) -> _Mesh | None:
+        if last.follower is None or last.follower.age + 1 >= self.settings.mesh_period:
+            return None
+        landmarks_px = last.follower.follow(rgb)
+        return None if landmarks_px is None else _Mesh(landmarks_px, Box.of_landmarks(landmarks_px), last.follower)
 
     def _search(self, rgb: Array, known: list[_Mesh], *, far: bool) -> list[_Mesh]:
         """Add the faces that the detector finds. After a jump a mesh can stick beside its face: replace that one."""
@@ -100,11 +117,18 @@ class FaceFinder:
             offset = box.offset(nearest.box) if nearest else math.inf
             if offset < _STUCK_OFFSET or (offset > _SAME_FACE_OFFSET and len(meshes) >= self.settings.max_faces):
                 continue
+            if far and not self._confirms(rgb, box):
+                continue
             # The second pass sees the face framed as video frames will be.
             rough = self._mesh(rgb, box)
             if found := rough and self._mesh(rgb, rough.box):
                 meshes = [mesh for mesh in meshes if found.box.offset(mesh.box) > _SAME_FACE_OFFSET] + [found]
         return sorted(meshes, key=lambda mesh: -mesh.box.side_px)[: self.settings.max_faces]
+
+    def _confirms(self, rgb: Array, box: Box) -> bool:
+        """A far face is a few pixels to the detector, and the mesh accepts most things: ask again from close up."""
+        close_up, _ = replace(box, side_px=box.side_px * _CLOSE_UP_MARGIN).cut(rgb, self._backend.crop_size_px)
+        return any(seen.confidence > _CLOSE_UP_CONFIDENCE for seen in self._backend.detect(close_up, far=False))
 
     def _mesh(self, rgb: Array, box: Box) -> _Mesh | None:
         crop, image_from_crop = box.cut(rgb, self._backend.crop_size_px)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from scipy.special import expit
 
 from emc_gaze.arrays import Array
 from emc_gaze.downloads import cache_dir, check_sha256, download
@@ -71,11 +72,11 @@ class LiteRtBackend:
             self._mesh = _Network(task.read("face_landmarks_detector.tflite"))
 
     def detect(self, rgb: Array, *, far: bool) -> list[Box]:
-        size_px = np.array(rgb.shape[1::-1], dtype=float)
         if not far:
-            return self._detect_within(rgb, Box(size_px / 2, size_px.max(), 0))
+            return self._detect_within(rgb, Box.of_image(rgb))
         # The task file has only the short-range detector, so small faces are sought in overlapping tiles.
-        side_px = size_px.max() / 3
+        size_px = rgb.shape[1::-1]
+        side_px = max(size_px) / 3
         xs, ys = (np.linspace(side_px / 2, side - side_px / 2, round(side / side_px * 1.3)) for side in size_px)
         return [box for y in ys for x in xs for box in self._detect_within(rgb, Box(np.array([x, y]), side_px, 0))]
 
@@ -87,7 +88,7 @@ class LiteRtBackend:
         for index in sorted(np.flatnonzero(logits > 0), key=lambda index: -logits[index]):
             center, size, left_eye, right_eye = shapes[0, index, :8].reshape(4, 2)
             center_px = (center + _ANCHORS_PX[index]) * scale + image_from_crop[:, 2]
-            box = Box.around(center_px, float(size.max() * scale), right_eye - left_eye)
+            box = Box.around(center_px, float(size.max() * scale), right_eye - left_eye, float(expit(logits[index])))
             if all(box.offset(kept) > _SAME_FACE_OFFSET for kept in boxes):
                 boxes.append(box)
         return boxes

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import cv2
 import mediapipe
 import numpy as np
 from mediapipe.framework.formats.rect_pb2 import NormalizedRect
@@ -20,6 +21,8 @@ _GRAPH = """
     {inputs}
     node {{ calculator: "{calculator}" input_stream: "IMAGE:image" output_stream: "{result}:result" {node_inputs} }}
 """
+_NEAR_SIZE_PX = 128
+_FAR_SIZE_PX = 192
 _WHOLE_IMAGE = NormalizedRect(x_center=0.5, y_center=0.5, width=1, height=1)
 
 
@@ -61,15 +64,21 @@ class MediaPipeBackend:
         )
 
     def detect(self, rgb: Array, *, far: bool) -> list[Box]:
-        packet = (self._far if far else self._near).run(rgb)
-        size_px = np.array(rgb.shape[1::-1])
+        # Shrunk here, so that MediaPipe does not copy the whole frame first.
+        whole = Box.of_image(rgb)
+        crop, image_from_crop = whole.cut(rgb, _FAR_SIZE_PX if far else _NEAR_SIZE_PX, cv2.BORDER_CONSTANT)
+        packet = (self._far if far else self._near).run(crop)
         boxes = []
         for detection in packet_getter.get_proto_list(packet) if packet is not None else []:
             box = detection.location_data.relative_bounding_box
             left, right = detection.location_data.relative_keypoints[:2]
-            center_px = size_px * (box.xmin + box.width / 2, box.ymin + box.height / 2)
-            side_px = float((size_px * (box.width, box.height)).max())
-            boxes.append(Box.around(center_px, side_px, size_px * (right.x - left.x, right.y - left.y)))
+            center = np.array([box.xmin + box.width / 2, box.ymin + box.height / 2])
+            center_px, side_px = (
+                center * whole.side_px + image_from_crop[:, 2],
+                max(box.width, box.height) * whole.side_px,
+            )
+            eye_line = np.array([right.x - left.x, right.y - left.y])
+            boxes.append(Box.around(center_px, side_px, eye_line, detection.score[0]))
         return boxes
 
     def mesh(self, crop: Array) -> Array | None:

@@ -80,7 +80,8 @@ class Intrinsics:
     def rays(self, points_px: Array) -> Array:
         """Pixels (N, 2) to optical-frame rays (N, 3) with z = 1."""
         rays = np.ones((len(points_px), 3))
-        rays[:, :2] = (points_px - (self.cx_px, self.cy_px)) / (self.fx_px, self.fy_px)
+        rays[:, 0] = (points_px[:, 0] - self.cx_px) / self.fx_px
+        rays[:, 1] = (points_px[:, 1] - self.cy_px) / self.fy_px
         if self.distortion:
             rays[:, :2] = cv2.undistortPoints(rays[:, None, :2].copy(), np.eye(3), np.array(self.distortion))[:, 0]
         return rays

@@ -5,6 +5,7 @@ that they are level. A face then looks the same wherever it is in the image.
 """
 
 import json
+import math
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
@@ -12,7 +13,6 @@ from importlib.resources import files
 import numpy as np
 
 from emc_gaze.arrays import Array, unit
-from emc_gaze.geometry.angles import angles_from_direction
 from emc_gaze.geometry.camera import Intrinsics
 from emc_gaze.geometry.mesh import EYE_CORNERS, RIGID
 
@@ -52,7 +52,8 @@ class HeadPose:
 
 
 def _yaw_pitch_roll(rotation: Array) -> Array:
-    return np.append(angles_from_direction(-rotation[:, 2]), np.arctan2(rotation[1, 0], rotation[1, 1]))
+    (_, _, left), (rolled, level, up), (_, _, out) = rotation.tolist()
+    return np.array([math.atan2(-left, out), math.atan2(up, math.hypot(left, out)), math.atan2(rolled, level)])
 
 
 @cache
@@ -64,7 +65,9 @@ def view_frame(toward: Array, eye_line: Array) -> Array:
     """The rotation (3, 3) whose z axis is along `toward` and whose x axis is nearest to `eye_line`."""
     forward = unit(toward)
     across = unit(eye_line - forward * (eye_line @ forward))
-    return np.column_stack([across, np.cross(forward, across), forward])
+    # Written out: NumPy's cross product takes longer than the rest of the fit.
+    (ax, ay, az), (fx, fy, fz) = across.tolist(), forward.tolist()
+    return np.array([[ax, fy * az - fz * ay, fx], [ay, fz * ax - fx * az, fy], [az, fx * ay - fy * ax, fz]])
 
 
 def view_landmarks(landmarks_px: Array, intrinsics: Intrinsics) -> tuple[Array, Array]:
@@ -81,7 +84,7 @@ def view_landmarks(landmarks_px: Array, intrinsics: Intrinsics) -> tuple[Array, 
 
 def fit_similarity(source: Array, target: Array) -> tuple[float, Array, Array]:
     """The scale, rotation and shift that bring points `source` (N, 3) closest to `target`."""
-    source_mean, target_mean = source.mean(axis=0), target.mean(axis=0)
+    source_mean, target_mean = source.sum(axis=0) / len(source), target.sum(axis=0) / len(target)
     centred = source - source_mean
     left, strengths, right = np.linalg.svd((target - target_mean).T @ centred)
     signs = np.array([1, 1, np.sign(np.linalg.det(left @ right))])

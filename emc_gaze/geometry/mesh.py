@@ -5,6 +5,8 @@ from importlib.resources import files
 
 import numpy as np
 
+from emc_gaze.arrays import Array
+
 LANDMARK_COUNT = 478
 
 EYE_CORNERS = np.array([[33, 133], [263, 362]])  # outer, inner
@@ -24,3 +26,16 @@ _GRAPH = json.loads(files(__package__).joinpath("landmark_graph.json").read_byte
 GRAPH_NODES = np.array(_GRAPH["image_left_eye"] + _GRAPH["image_right_eye"] + _GRAPH["anchors"])
 GRAPH_EDGES = np.array(_GRAPH["edges"])  # pairs of mesh indices
 NODES_PER_EYE = len(_GRAPH["image_left_eye"])
+
+
+def _mean_weights(*groups: Array) -> Array:
+    weights = np.zeros((len(groups), LANDMARK_COUNT), np.float32)
+    for row, group in zip(weights, groups, strict=True):
+        row[group] = 1 / group.size
+    return weights
+
+
+# Times landmarks (478, 3), each gives its points in one product: these are needed several times a frame.
+EYE_CENTERS = _mean_weights(*EYE_CORNERS)  # (2, 478): midway between each eye's corners
+LID_GAP = np.subtract(*_mean_weights(LOWER_LIDS, UPPER_LIDS))  # from the upper lids to the lower ones
+PUPIL_OFFSET = np.subtract(*_mean_weights(PUPILS, EYE_CORNERS))  # from the eyes' centres to the pupils
