@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from emc_gaze_training.commands.evaluate import Jobs
-from emc_gaze_training.commands.study import ConfigName, Episodes, Folder, Minutes, Models, Steps, finish
+from emc_gaze_training.commands.study import ConfigName, Episodes, Folder, Minutes, Models, Steps, Trainers, finish
 from emc_gaze_training.commands.train import Device, Overrides
 
 
@@ -22,6 +22,7 @@ def mpii(
     backend: Annotated[str, typer.Option(help="Landmarks: auto, mediapipe or litert.")] = "auto",
     device: Device = "auto",
     jobs: Jobs = 1,
+    trainers: Trainers = None,
     minutes: Minutes = None,
 ) -> None:
     """Import MPIIFaceGaze, and score it leaving one person out, at 1, 3, 5, 9 and 16 shots."""
@@ -35,6 +36,7 @@ def mpii(
         overrides=overrides or (),
         device=device,
         jobs=jobs,
+        trainers=trainers,
         minutes=minutes,
     )
     root, out = root.expanduser(), out.expanduser()

@@ -13,6 +13,7 @@ ConfigName = Annotated[str, typer.Option(help="The config to train: a shipped on
 Models = Annotated[list[str] | None, typer.Option(help="A trained model to score as well; may be repeated.")]
 Steps = Annotated[int, typer.Option(help="Steps of each training.", min=1)]
 Episodes = Annotated[int, typer.Option(help="Episodes a step.", min=1)]
+Trainers = Annotated[int | None, typer.Option(help="How many of the jobs may train at once. Default: all.", min=1)]
 Minutes = Annotated[float | None, typer.Option(help="Stop the jobs after this long, and keep what has finished.")]
 Report = Annotated[bool, typer.Option(help="Make the report as well as results.json.")]
 
@@ -32,6 +33,7 @@ def study(
     only: Annotated[list[str] | None, typer.Option(help="Train only this variant or split; may be repeated.")] = None,
     device: Device = "auto",
     jobs: Jobs = 1,
+    trainers: Trainers = None,
     minutes: Minutes = None,
     report: Report = True,
 ) -> None:
@@ -47,6 +49,7 @@ def study(
         overrides=overrides or (),
         device=device,
         jobs=jobs,
+        trainers=trainers,
         minutes=minutes,
     )
     out = out.expanduser()

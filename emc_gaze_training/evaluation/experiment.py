@@ -35,6 +35,7 @@ class Budget:
     overrides: Sequence[str] = ()
     device: str = "auto"
     jobs: int = 1
+    trainers: int | None = None  # how many of the jobs may train at once
     minutes: float | None = None  # then running jobs are stopped, and the results hold what has finished
 
     def __post_init__(self) -> None:
@@ -69,8 +70,10 @@ class Experiment:
             raise SettingsError(f"{self.folder} holds a run with other settings or sessions. Name a new folder.")
         write_json(plan, path)
 
-    def add(self, name: str, work: Callable[[], None], output: Path, needs: Sequence[Job] = ()) -> Job:
-        self._planned.append(job := Job(name=name, work=work, output=output, needs=needs))
+    def add(
+        self, name: str, work: Callable[[], None], output: Path, needs: Sequence[Job] = (), *, trains: bool = False
+    ) -> Job:
+        self._planned.append(job := Job(name=name, work=work, output=output, needs=needs, trains=trains))
         return job
 
     def pack(self, places: Sequence[Path]) -> list[Job]:
@@ -90,7 +93,7 @@ class Experiment:
     ) -> Job:
         folder, data = self.folder / "runs" / key, [pack.output for pack in packs]
         work = partial(train_model, config, data, subjects, folder, self.budget.device, start)
-        self._trainings[key] = self.add(f"train-{key}", work, folder / RECORD_NAME, packs)
+        self._trainings[key] = self.add(f"train-{key}", work, folder / RECORD_NAME, packs, trains=True)
         return self._trainings[key]
 
     def score_trained(self, section: str, paths: Sequence[Path], label: str, training: Job, *, curves: bool) -> None:
@@ -116,7 +119,8 @@ class Experiment:
         minutes = self.budget.minutes if timed else None
         jobs, self._planned = self._planned, []
         deadline_s = self._start_s + 60 * (minutes or math.inf)
-        for outcome in run_jobs(jobs, self.folder / "logs", workers=self.budget.jobs, deadline_s=deadline_s):
+        workers, trainers = self.budget.jobs, self.budget.trainers
+        for outcome in run_jobs(jobs, self.folder / "logs", workers=workers, trainers=trainers, deadline_s=deadline_s):
             self._tell(f"{time.monotonic() - self._start_s:5.0f} s  {outcome.job.name}: {outcome.problem or 'done'}")
             if outcome.problem:
                 self._problems[outcome.job.name] = outcome.problem

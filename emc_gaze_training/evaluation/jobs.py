@@ -26,6 +26,7 @@ class Job:
     work: Callable[[], None]
     output: Path
     needs: Sequence["Job"] = ()
+    trains: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,16 @@ class Outcome:
     problem: str = ""  # empty when the job succeeded
 
 
-def run_jobs(jobs: Sequence[Job], logs: Path, *, workers: int, deadline_s: float = math.inf) -> Iterator[Outcome]:
-    """Start jobs in order as their needs are met, and yield each as it ends. `deadline_s` is on the monotonic clock."""
-    if workers < 1:
-        raise SettingsError(f"jobs must be at least 1, not {workers}.")
+def run_jobs(
+    jobs: Sequence[Job], logs: Path, *, workers: int, trainers: int | None = None, deadline_s: float = math.inf
+) -> Iterator[Outcome]:
+    """Start jobs in order as their needs are met, and yield each as it ends. `deadline_s` is on the monotonic clock.
+
+    At most `trainers` of them train at once: many that share one GPU would all finish last.
+    """
+    trainers = workers if trainers is None else trainers
+    if min(workers, trainers) < 1:
+        raise SettingsError(f"jobs and trainers must be at least 1, not {workers} and {trainers}.")
     logs.mkdir(parents=True, exist_ok=True)
     waiting = [job for job in jobs if not job.output.exists()]
     running: dict[Job, BaseProcess] = {}
@@ -48,7 +55,7 @@ def run_jobs(jobs: Sequence[Job], logs: Path, *, workers: int, deadline_s: float
                 if failed := [need for need in unmet if need not in running and need not in waiting]:
                     waiting.remove(job)
                     yield Outcome(job, f"It needs {failed[0].name}, which failed.")
-                elif not unmet and len(running) < workers:
+                elif not unmet and len(running) < workers and sum(each.trains for each in (*running, job)) <= trainers:
                     waiting.remove(job)
                     running[job] = _start(job, logs)
             if running:

@@ -76,7 +76,7 @@ def shots_table(folds: Sequence[Json]) -> Table:
 
 def smooth_pursuit_table(scores: Json) -> Table | None:
     rows = [[name, *pursuit_cells(each["pursuit"])] for name, each in scores["methods"].items() if each["pursuit"]]
-    header, note = ("Trajectory", "Delta", "Amplitude x / y"), f"{who(scores)}. {PURSUIT_NOTE}"
+    header, note = ("Trajectory", "Delta", "Amplitude x/y"), f"{who(scores)}. {PURSUIT_NOTE}"
     return _beside("Table 4: smooth pursuit", note, header, rows, published.TABLE_4) if rows else None
 
 
@@ -142,9 +142,10 @@ def budget_paragraph(trainings: Mapping[str, Json]) -> Paragraph | None:
 
     devices = " and ".join(sorted({training["device"] for training in trainings.values()}))
     return Paragraph(
-        f"Models trained: {len(trainings)}. Each had {first['steps']} steps of {first['episodes_per_step']} episodes,"
-        f" which is {first['frames']:,} frames, drawn from {span('people')} people. Each took {span('seconds')} s on"
-        f" {devices}, beside whatever other jobs were running. Models named by the user had their own training."
+        f"Models trained: {len(trainings)}. Each saw {first['frames']:,} frames (steps: {first['steps']}; episodes a"
+        f" step: {first['episodes_per_step']}), drawn from {span('people')} people. Each took {span('seconds')} s on"
+        f" {devices}, beside whatever other jobs were running. A model that goes by its own name or path was"
+        " trained elsewhere."
     )
 
 

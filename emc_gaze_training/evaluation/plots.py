@@ -71,7 +71,7 @@ def _name_rows(axes: Axes, methods: Json) -> None:
 
 
 def _accuracy(figure: Figure, methods: Json) -> bool:
-    boxes, screen = figure.subplots(1, 2, width_ratios=(1, 1.25))
+    boxes, screen = figure.subplots(1, 2, width_ratios=(1, 1.3))
     for row, (name, method) in enumerate(methods.items()):
         each_deg, colour = method["rmse_deg"]["overall"]["each"], _colour(methods, name)
         low, median, high = np.quantile(each_deg, [0.25, 0.5, 0.75])
@@ -88,7 +88,7 @@ def _accuracy(figure: Figure, methods: Json) -> bool:
     for marker, rows in (("o", ~looks["moved"]), ("D", looks["moved"])):
         x, y = looks["target"][rows].T
         dots = screen.scatter(x, y, 42, looks["error_deg"][rows], marker=marker, vmin=0, vmax=looks["error_deg"].max())
-    screen.set(xlim=(-0.1, 1.1), ylim=(1.1, -0.1), aspect=0.62, title=f"{_label(name)}, median person")
+    screen.set(xlim=(-0.1, 1.1), ylim=(1.1, -0.1), title=f"{_label(name)}, median person")
     screen.set_axis_off()
     figure.colorbar(dots, ax=screen, label="Mean error (°)", location="bottom", shrink=0.6, aspect=30)
     return True

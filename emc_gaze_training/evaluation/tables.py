@@ -154,7 +154,7 @@ def pursuit_cells(pursuit: Json) -> list[str]:
 def pursuit_table(scores: Json) -> Table | None:
     rows = [[name, *pursuit_cells(each["pursuit"])] for name, each in scores["methods"].items() if each["pursuit"]]
     note = f"{who(scores)}. {PURSUIT_NOTE}"
-    return Table("Smooth pursuit", note, ["Method", "Trajectory", "Delta", "Amplitude x / y"], rows) if rows else None
+    return Table("Smooth pursuit", note, ["Method", "Trajectory", "Delta", "Amplitude x/y"], rows) if rows else None
 
 
 def settings_table(scores: Json) -> Table | None:

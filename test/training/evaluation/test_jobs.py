@@ -1,6 +1,8 @@
 import os
 import signal
 import time
+from contextlib import closing
+from dataclasses import replace
 from functools import partial
 
 from emc_gaze_training.evaluation.jobs import OUT_OF_TIME, Job, run_jobs
@@ -35,6 +37,15 @@ def test_a_job_whose_output_exists_is_not_run_again(tmp_path):
     done = job(tmp_path, "done", partial(int, "x"))
     done.output.touch()
     assert problems([done, job(tmp_path, "next", needs=[done])], tmp_path) == {"next": ""}
+
+
+def test_a_training_waits_for_a_free_trainer_while_other_jobs_go_on(tmp_path):
+    first = replace(job(tmp_path, "first", signal.pause), trains=True)
+    second, other = replace(job(tmp_path, "second"), trains=True), job(tmp_path, "other")
+    with closing(run_jobs([first, second, other], tmp_path / "logs", workers=3, trainers=1)) as outcomes:
+        assert next(outcomes).job is other
+    assert not (tmp_path / "logs/second.log").exists()
+    assert not second.output.exists()
 
 
 def test_jobs_are_stopped_at_the_deadline(tmp_path):
