@@ -96,4 +96,5 @@ class Clicks:
 
 def _rigid_modes_m(position_m: Array) -> Array:
     """How a position moves (3, 6) under three shifts, and three turns about the camera."""
-    return np.hstack([np.eye(3) * _SHIFT_M, np.cross(np.eye(3), position_m).T * _TURN_RAD])
+    x, y, z = position_m * _TURN_RAD
+    return np.array([[_SHIFT_M, 0, 0, 0, z, -y], [0, _SHIFT_M, 0, -z, 0, x], [0, 0, _SHIFT_M, y, -x, 0]])

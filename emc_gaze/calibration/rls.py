@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from emc_gaze.arrays import Array
-from emc_gaze.calibration.ridge import solve
 from emc_gaze.geometry.screen import Point
 
 FORGETTING = 0.9
@@ -90,11 +89,9 @@ def _judge(entries: list[Observation], information: Array, moment: Array, *, sca
     covariance = np.linalg.inv(np.eye(len(moment)) + information)
     designs = np.array([entry.design for entry in entries])
     surprises = np.array([entry.value for entry in entries]) - designs @ (covariance @ moment)
-    columns = designs @ np.linalg.cholesky(covariance)
     kept = list(range(len(entries)))
     while kept:
-        solution = solve(np.empty((len(kept), 0)), columns[kept], surprises[kept], np.eye(len(kept)))
-        deviations = [solution.held_out(np.array([row]))[1] for row in range(len(kept))]
+        deviations = _held_out_deviations(designs[kept], surprises[kept], covariance)
         # Real eyes are noisier than the priors expect, so an observation is also judged against the others.
         usual = max(float(np.quantile(deviations, 0.25)), 1.0) if scale_to_data and len(kept) > _RUN else 1.0
         if max(deviations) <= _OUTLIER_DEVIATIONS * usual:
@@ -102,3 +99,12 @@ def _judge(entries: list[Observation], information: Array, moment: Array, *, sca
         del kept[int(np.argmax(deviations))]
     for row, entry in enumerate(entries):
         entry.trusted = row in kept
+
+
+def _held_out_deviations(designs: Array, surprises: Array, covariance: Array) -> Array:
+    """By how many standard deviations (N,) a fit to the other observations misses each one."""
+    count, rows = len(designs), np.concatenate(designs)
+    precision = np.linalg.inv(rows @ covariance @ rows.T + np.eye(2 * count))
+    dual = (precision @ surprises.ravel()).reshape(count, 2)
+    blocks = np.einsum("iaib->iab", precision.reshape(count, 2, count, 2))
+    return np.asarray(np.einsum("ia,iab,ib->i", dual, np.linalg.inv(blocks), dual) ** 0.5)

@@ -25,7 +25,7 @@ export function showSeating(live) {
   setText(document.getElementById("advice"), problem || company || "You are well placed.");
   showCheck("distance", face?.distance, face && `${Math.round(20 * face.distance_m) * 5} cm`);
   showCheck("position", face?.position, face?.position ? "off-centre" : "centred");
-  showCheck("light", live.light, live.light ? "too dark" : "enough");
+  showCheck("light", face || live.light ? live.light : undefined, live.light ? "too dark" : "enough");
 }
 
 export function showNoCamera(reason) {
