@@ -50,6 +50,13 @@ class BranchConfig(_Section):
     head: str = option("ray", "What calibration fits: the ray's error, or screen points.", among=("ray", "screen"))
     ridge_lambda: float = option(0.001, "The penalty of the screen head.", 1e-9, 1e3)
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for entry in fields(self):
+            for_emc = entry.metadata["description"].startswith("emc:")
+            if for_emc and self.network != "emc" and getattr(self, entry.name) != entry.default:
+                raise SettingsError(f"{entry.name} is a setting of the network emc, not of {self.network}.")
+
     @property
     def layout(self) -> PatchLayout | None:
         if self.network not in ("cnn", "lipe"):
@@ -154,7 +161,9 @@ class Config:
     def from_dict(cls, document: Mapping[str, Any]) -> "Config":
         refuse_unknown("section", document, _SECTIONS)
         sections = {name: _section(name, kind, document.get(name) or {}) for name, kind in _SECTIONS.items()}
-        return cls(**sections | ({} if document.get("fine") else {"fine": None}))
+        if not document.get("fine"):
+            sections["fine"] = None
+        return cls(**sections)
 
 
 def _section(name: str, kind: Any, values: Any) -> Any:

@@ -44,7 +44,7 @@ def augment_patches(patches: Tensor, layout: PatchLayout, support: int, strength
     def field(per_frame: bool, rows: int, columns: int) -> Tensor:
         knots = torch.randn(episodes, 2 * (frames if per_frame else 1), rows, columns, device=device)
         smooth = F.interpolate(knots, size=(layout.height_px, layout.width_px), mode="bilinear", align_corners=True)
-        return smooth.unflatten(1, (-1, 2)) * strength
+        return torch.unflatten(smooth, 1, (-1, 2)) * strength
 
     new_light = chance(_NEW_LIGHT_SHARE, True) & is_query
 

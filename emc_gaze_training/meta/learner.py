@@ -40,12 +40,12 @@ class BranchLearner(nn.Module):
         flat = [values.flatten(0, 1) for values in inputs]
         with torch.autocast(device.type, torch.bfloat16, enabled=config.run.mixed_precision and device.type == "cuda"):
             if config.episodes.chunk:
-                chunks = zip(*(values.split(config.episodes.chunk) for values in flat), strict=True)
+                chunks = zip(*(torch.split(values, config.episodes.chunk) for values in flat), strict=True)
                 outputs = [checkpoint(self.network, *chunk, use_reentrant=False) for chunk in chunks]
             else:
                 outputs = [self.network(*flat)]
         return BranchOutput(
-            *(torch.cat(parts).unflatten(0, inputs[0].shape[:2]) for parts in zip(*outputs, strict=True))
+            *(torch.unflatten(torch.cat(parts), 0, inputs[0].shape[:2]) for parts in zip(*outputs, strict=True))
         )
 
     def inputs(self, episodes: Episodes) -> tuple[list[Tensor], Tensor]:
@@ -87,7 +87,8 @@ class BranchLearner(nn.Module):
         counts = [inputs[0].shape[1], labelled["session"].shape[1]]
         extra, _ = self._inputs(labelled, counts[1], torch.ones_like(labelled["session"], dtype=torch.bool))
         both = self.read([torch.cat(pair, dim=1) for pair in zip(inputs, extra, strict=True)])
-        output, student = map(BranchOutput._make, zip(*(values.split(counts, dim=1) for values in both), strict=True))
+        halves = zip(*(torch.split(values, counts, dim=1) for values in both), strict=True)
+        output, student = map(BranchOutput._make, halves)
         return output, self.distillation(student, labelled)
 
     def forward(self, episodes: Episodes, labelled: dict[str, Tensor] | None = None) -> dict[str, Tensor]:

@@ -87,7 +87,7 @@ class MetaRidge(nn.Module):
             torch.cat(groups, dim=2)[:, :support], coupled[:, :support], residuals_rad[:, :support], noise
         )
 
-        parts = weights.float().split([group.shape[2] for group in groups], dim=1)
+        parts = torch.split(weights.float(), [group.shape[2] for group in groups], dim=1)
         embedding_rad, pixels_rad, motion_rad = (
             group[:, support:] @ part for group, part in zip(groups, parts, strict=True)
         )

@@ -166,7 +166,6 @@ class Trainer:
         rate = run.learning_rate * min(share / _WARMUP_SHARE, (1 + math.cos(math.pi * share)) / 2)
         for group in self._optimiser.param_groups:
             group["lr"] = rate * group["factor"]
-        losses: dict[str, Tensor]
         count = self.config.episodes.per_step
         episodes = self._sampler.draw(count)
         total, losses = self.learner(episodes, self._labelled and self._labelled.draw(count, self.config.distil.frames))
@@ -176,7 +175,7 @@ class Trainer:
             self._average_gradients()
         nn.utils.clip_grad_norm_(self.learner.parameters(), 1.0)
         self._optimiser.step()
-        return losses
+        return dict(losses)
 
     def _seed(self, step: int) -> None:
         # Seeding each step makes a resumed run draw what an unbroken one would.
@@ -188,7 +187,8 @@ class Trainer:
         gradients = [parameter.grad for parameter in self.learner.parameters() if parameter.grad is not None]
         flat = torch.cat([gradient.flatten() for gradient in gradients]) / self.worker.count
         distributed.all_reduce(flat)
-        for gradient, mean in zip(gradients, flat.split([gradient.numel() for gradient in gradients]), strict=True):
+        means = torch.split(flat, [gradient.numel() for gradient in gradients])
+        for gradient, mean in zip(gradients, means, strict=True):
             gradient.copy_(mean.reshape(gradient.shape))
 
     def _make_optimiser(self) -> torch.optim.AdamW:

@@ -52,7 +52,8 @@ class _GraphEncoder(Encoder):
         nodes, width = torch.arange(len(GRAPH_NODES)), config.node_width
         self.graph = Graph(graph_edges(iris_edges=config.iris_edges, symmetric=config.mirror))
         # Mirrored nodes that share an identity make the two eyes' summaries swap when the face is mirrored.
-        kinds, identities = (nodes.minimum(mirror_nodes()) if config.mirror else nodes).unique(return_inverse=True)
+        twins = nodes.minimum(mirror_nodes()) if config.mirror else nodes
+        kinds, identities = torch.unique(twins, return_inverse=True)
         self.embed = nn.Parameter(torch.randn(len(kinds), width))
         self.layers = nn.ModuleList(
             MessageLayer(width, config.dropout, reads_lengths=reads_lengths) for _ in range(config.layers)

@@ -42,7 +42,7 @@ def graph_edges(*, iris_edges: bool, symmetric: bool) -> Tensor:
     if iris_edges:
         parts += [added, mirror_nodes()[added]]
     pairs = torch.cat(parts)
-    edges: Tensor = torch.cat([pairs, pairs.flip(1)]).unique(dim=0).T.contiguous()
+    edges: Tensor = torch.unique(torch.cat([pairs, pairs.flip(1)]), dim=0).T.contiguous()
     return edges
 
 

@@ -90,7 +90,7 @@ class L2csTeacher:
         if not pictures or any(picture.rgb is None for picture in pictures):
             raise StorageError("L2CS-Net needs whole faces, which sessions and packs lack. Name images or videos.")
         crops = torch.from_numpy(np.array([_face_crop(picture) for picture in pictures]))
-        logits = torch.cat([self._network(batch.to(self._device)) for batch in crops.split(_BATCH_FRAMES)])
+        logits = torch.cat([self._network(batch.to(self._device)) for batch in torch.split(crops, _BATCH_FRAMES)])
         return decode(logits.log_softmax(dim=2).cpu().numpy())
 
 

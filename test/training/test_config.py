@@ -43,6 +43,7 @@ def test_a_bad_override_is_explained(override, message):
         ("", "must hold sections"),
         ("run: [", "not valid YAML"),
         ("run: 3", "key: value"),
+        ("coarse: {node_width: 128}", "a setting of the network emc"),
         ("coarse: {head: screen}\nfine: {network: cnn}", "without a fine branch"),
     ],
 )
