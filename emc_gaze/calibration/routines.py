@@ -157,4 +157,6 @@ def _anchors_and_lines() -> list[Step]:
 
 
 def _numbered(steps: Sequence[Step]) -> list[Step]:
-    return [replace(step, index=index) for index, step in enumerate(steps)]
+    """Moving targets are numbered last, so that a report's targets count up without gaps."""
+    order = sorted(range(len(steps)), key=lambda row: steps[row].task is Task.FOLLOW)
+    return [replace(step, index=order.index(row)) for row, step in enumerate(steps)]

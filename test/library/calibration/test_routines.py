@@ -22,7 +22,7 @@ def failure(action):
 @pytest.mark.parametrize(("routine", "targets"), [("grid5", 5), ("grid9", 9), ("grid16", 16), ("pursuit", 5)])
 def test_each_routine_puts_the_gaze_on_the_truth(desk, routine, targets):
     report = desk.run(routine)
-    assert len(report.targets) == targets
+    assert [target.index for target in report.targets] == list(range(targets))
     assert [target.problem for target in report.targets] == [""] * targets
     assert len(desk.profile.samples) == report.samples <= 100
     assert desk.error_cm() < GOOD_CM
