@@ -37,6 +37,7 @@ class RidgeHead:
     pixel_mean: Array  # (P,)
     head_states: Array  # (N, 6): the poses that calibration saw
     head_mean: Array  # (6,)
+    middle_rad: Array  # (2,): the mean angles of the targets
 
     def distance_from_calibration(self, reading: Reading) -> float:
         """To the nearest calibrated pose, in units of `HEAD_SCALES`."""
@@ -122,4 +123,5 @@ def _unscaled(solution: Solution, seen: Observations, priors: Priors, motion_sca
         pixel_mean=seen.pixels.mean(axis=0),
         head_states=seen.head_states,
         head_mean=seen.head_states.mean(axis=0),
+        middle_rad=seen.angles_rad.mean(axis=0) + solution.shared[:2] * priors.bias_rad,
     )

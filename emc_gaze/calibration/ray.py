@@ -12,6 +12,7 @@ from emc_gaze.geometry.screen import Screen
 
 # A round normal error lies within this many of its standard deviations nine times in ten.
 RADIUS_90 = math.sqrt(-2 * math.log(0.1))
+_CLEARLY_VISIBLE = 0.9
 _HEAD_ONLY_RADIUS_RAD = math.radians(30)
 
 
@@ -50,6 +51,9 @@ def _blend(features: Features, profile: Profile | None) -> tuple[Array, float]:
 
 def _direction(reading: Reading, head: RidgeHead | None) -> Array:
     angles_rad = head.correct(reading) if head else reading.angles_rad.astype(float)
+    if head and reading.visibility < _CLEARLY_VISIBLE:
+        # Lids that close read as a wild look down. With little to go on, the middle of the targets is the better guess.
+        angles_rad = head.middle_rad + (angles_rad - head.middle_rad) * (reading.visibility / _CLEARLY_VISIBLE) ** 2
     direction: Array = reading.optical_from_view @ direction_from_angles(angles_rad)
     return direction
 
