@@ -4,6 +4,7 @@ import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from emc_gaze.calibration.head import RidgeHead, fit_ridge_head
@@ -39,7 +40,7 @@ class Profile:
     fine: RidgeHead | None
     targets: tuple[TargetFit, ...]
 
-    @property
+    @cached_property
     def error_deg(self) -> float | None:
         """The mean error on trusted targets, each left out of the fit in turn. None with too few to tell."""
         errors_deg = [target.error_deg for target in self.targets if not target.suspect]

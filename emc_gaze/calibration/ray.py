@@ -12,6 +12,9 @@ from emc_gaze.geometry.screen import Screen
 
 # A round normal error lies within this many of its standard deviations nine times in ten.
 RADIUS_90 = math.sqrt(-2 * math.log(0.1))
+_MEAN_ERROR = math.sqrt(math.pi / 2)  # and its mean length is this many
+# Calibration makes the point right. The ray also depends on where the screen and the eyes truly are.
+_GEOMETRY_RAD = 0.016
 _CLEARLY_VISIBLE = 0.9
 _HEAD_ONLY_RADIUS_RAD = math.radians(30)
 
@@ -41,12 +44,12 @@ def _blend(features: Features, profile: Profile | None) -> tuple[Array, float]:
     coarse_head, fine_head = (profile.coarse, profile.fine) if profile else (None, None)
     # A profile made without eye pixels has no fine head, and calibrated coarse beats uncalibrated fine.
     if features.fine is None or (profile is not None and fine_head is None):
-        return _direction(features.coarse, coarse_head), _radius_rad(features.coarse, coarse_head)
+        return _direction(features.coarse, coarse_head), _radius_rad(features.coarse, coarse_head, profile)
     direction = _direction(features.fine, fine_head)
     if features.coarse_weight:
         anchor = _direction(features.anchor, coarse_head) if features.anchor else direction
         direction = unit(direction + features.coarse_weight * (_direction(features.coarse, coarse_head) - anchor))
-    return direction, _radius_rad(features.fine, fine_head)
+    return direction, _radius_rad(features.fine, fine_head, profile)
 
 
 def _direction(reading: Reading, head: RidgeHead | None) -> Array:
@@ -58,8 +61,10 @@ def _direction(reading: Reading, head: RidgeHead | None) -> Array:
     return direction
 
 
-def _radius_rad(reading: Reading, head: RidgeHead | None) -> float:
-    if head is None:
+def _radius_rad(reading: Reading, head: RidgeHead | None, profile: Profile | None) -> float:
+    if head is None or profile is None:
         return RADIUS_90 * float(reading.spread_rad[0])
+    # The network learnt its doubt on rendered people. A calibration that went worse than that has the last word.
+    spread_rad = max(float(reading.spread_rad[1]), math.radians(profile.error_deg or 0) / _MEAN_ERROR)
     drift_rad = head.priors.drift_rad * head.distance_from_calibration(reading)
-    return RADIUS_90 * math.hypot(reading.spread_rad[1], drift_rad)
+    return RADIUS_90 * math.hypot(spread_rad, drift_rad, _GEOMETRY_RAD)

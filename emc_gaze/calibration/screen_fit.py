@@ -10,7 +10,7 @@ from emc_gaze.calibration.ridge import solve
 from emc_gaze.geometry.angles import angles_from_direction
 from emc_gaze.geometry.screen import Plane, Screen, Target
 
-_SHIFT_M = (0.015, 0.015, 0.03)  # depth also takes up a wrong field of view and an unusual size of face
+_SHIFT_M = (0.008, 0.01, 0.03)  # depth also takes up a wrong field of view and an unusual size of face
 _SCALE_GUESSED = 0.25
 _SCALE_GIVEN = 0.06
 _ASPECT = 0.04
