@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from emc_gaze.errors import ModelError
 from emc_gaze.storage.archive import Format
 from emc_gaze_training.config import Config
 from emc_gaze_training.meta.learner import Learner
@@ -23,8 +24,14 @@ class Checkpoint:
 
     def learner(self) -> Learner:
         learner = Learner(self.config)
-        learner.load_state_dict(self.weights)
+        self.load_into(learner)
         return learner.eval()
+
+    def load_into(self, learner: Learner) -> None:
+        try:
+            learner.load_state_dict(self.weights)
+        except RuntimeError as error:
+            raise ModelError("The checkpoint's weights do not fit this release's networks. Train again.") from error
 
     def coarse_only(self) -> "Checkpoint":
         config = replace(self.config, fine=None, distil=replace(self.config.distil, student="both"))

@@ -207,7 +207,7 @@ class Trainer:
     def _load_weights(self, checkpoint: Checkpoint) -> None:
         if checkpoint.config.branches != self.config.branches:
             raise SettingsError("The first weights are of another architecture than the config's.")
-        self.learner.load_state_dict(checkpoint.weights)
+        checkpoint.load_into(self.learner)
 
     def _resume(self, checkpoint: Checkpoint) -> None:
         if checkpoint.config != self.config:

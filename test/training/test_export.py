@@ -70,6 +70,12 @@ def test_a_model_without_its_config_cannot_be_trained_on(tmp_path):
         import_model(Model(tmp_path))
 
 
+def test_weights_of_another_network_are_not_exported(tmp_path):
+    weights = small.learner(small.config("emc", "coarse.layers=1")).state_dict()
+    with pytest.raises(ModelError, match="do not fit"):
+        export_model(Checkpoint(small.config(), 0, weights, {}), tmp_path)
+
+
 def test_a_screen_head_model_gives_its_pose_residual_and_does_not_track(tmp_path):
     learner, model = exported(small.config("emc", "coarse.head=screen", "coarse.ridge_lambda=0.5"), tmp_path)
     assert (model.head, model.ridge_lambda) == ("screen", 0.5)
