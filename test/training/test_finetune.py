@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+import torch
+from training import small
+
+from emc_gaze import Tracker
+from emc_gaze.estimation.model import SHIPPED_DIR, Model
+from emc_gaze.storage.session import save_session
+from emc_gaze_training.export import import_model
+
+
+def finetune(folder, sessions, model):
+    for number, session in enumerate(sessions):
+        save_session(session, folder / f"sessions/{number}.session.npz")
+    return small.command("finetune", folder / "sessions", "--model", model, "--out", folder / "run", *small.SET_SHORT)
+
+
+def changed_branches(model, tuned):
+    before, after = (import_model(Model(name)).weights for name in (model, tuned))
+    assert before.keys() == after.keys()
+    assert all((after[key] - before[key]).abs().max() < 0.01 for key in before if key.endswith("weight"))
+    return {key.split(".")[0] for key in before if not torch.equal(before[key], after[key])}
+
+
+@pytest.mark.parametrize("model", sorted(path.parent.name for path in SHIPPED_DIR.glob("*/model.json")))
+def test_one_recorded_session_tunes_a_shipped_model_that_the_tracker_then_loads(tmp_path, model):
+    assert finetune(tmp_path, [small.session()], model) == 0
+    tracker = Tracker(small.looks().screen, model=tmp_path / "run/model")
+    assert changed_branches(model, tmp_path / "run/model") == {"coarse", *(["fine"] if tracker.model.fine else [])}
+    samples = small.session().samples
+    profile = tracker.calibrate([(sample.face, sample.target) for sample in samples[:18]])
+    assert np.allclose(tracker.estimate(samples[0].face, profile).point, samples[0].target.point, atol=0.2)
+
+
+def test_sessions_without_eye_pixels_leave_the_fine_branch_as_it_was(tmp_path, capsys):
+    sessions = [small.without_pixels(small.session(subject)) for subject in small.SUBJECTS]
+    assert finetune(tmp_path, sessions, "multirate") == 0
+    assert changed_branches("multirate", tmp_path / "run/model") == {"coarse"}
+    printed = capsys.readouterr().out
+    assert "only the coarse branch" in printed
+    assert "coarse/calibrated_deg on the held-out people" in printed
+
+
+def test_a_folder_without_sessions_is_named(tmp_path):
+    assert "No session files" in small.command("finetune", tmp_path, "--out", tmp_path / "run")
