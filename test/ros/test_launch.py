@@ -44,3 +44,9 @@ def test_a_bad_setting_in_the_parameter_file_ends_the_launch(app):
     process = launch(app, "source:=63", f"params_file:={params_file}")
     process.wait()
     assert "fine_period must be between" in process.log
+
+
+def test_web_adds_the_page(app):
+    process = launch(app, "image_topic:=/usb/image_raw", "web:=true", "web_port:=0")
+    app.until(lambda: "The calibration page is at http://127.0.0.1:" in process.log)
+    assert "web" in node_processes(process)
