@@ -11,9 +11,11 @@ fine:
   height_px: 8
   m_per_px: 0.0023
 episodes:
-  per_step: 48
-  queries: 30
+  per_step: 6
+  samples_per_target: 1
+  queries: 15
 run:
-  steps: 6000
+  steps: 2500
   learning_rate: 0.003
-  checkpoint_steps: 3000
+  validation_share: 0.08
+  checkpoint_steps: 1000

@@ -1,12 +1,16 @@
-# The default model, sized for a GPU. On a CPU try --set episodes.per_step=4.
+# The default model, sized for one CPU core. On a GPU, try --set episodes.per_step=48.
 coarse:
   network: mlp
 fine:
   network: cnn
+  # Between meshes the eye landmarks are old, so the fine branch reads only the patches and the head's pose.
+  landmarks: none
 episodes:
-  per_step: 48
-  queries: 30
+  per_step: 6
+  samples_per_target: 1
+  queries: 15
 run:
-  steps: 8000
+  steps: 7000
   learning_rate: 0.003
-  checkpoint_steps: 4000
+  validation_share: 0.08
+  checkpoint_steps: 1000
