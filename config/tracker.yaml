@@ -5,7 +5,7 @@
     # ---- Several nodes ----
     # Whether the node configures and activates itself.
     autostart: true
-    # A named set of defaults for the other parameters. (default, full, lipe)
+    # A named set of defaults for the other parameters. (default, full, frugal, lipe)
     preset: "default"
     # A shipped model's name, or the folder of an exported one.
     # model: "multirate"
@@ -48,7 +48,7 @@
 
     # ---- estimator ----
     # The fine branch runs on every nth frame. (1 to 30)
-    # fine_period: 3
+    # fine_period: 1
     # Whether fast eye motion runs the fine branch at once.
     # fine_on_saccade: true
     # Between fine frames: mix leans toward the coarse estimate; change adds the coarse estimate's change. (change, mix)

@@ -11,7 +11,8 @@ _T = TypeVar("_T")
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "full": {"mesh_period": 1, "fine_period": 1},
+    "full": {"mesh_period": 1},
+    "frugal": {"mesh_period": 20, "fine_period": 3},
     # LIPE V2 as published, whatever the default becomes.
     "lipe": {"model": "lipe", "mesh_period": 1, "fine_period": 3, "blend": "mix", "fine_on_saccade": False},
 }
@@ -80,7 +81,7 @@ class Settings:
         True, "landmarks", "Whether faces carry their eye region. Without it only the coarse branch runs."
     )
 
-    fine_period: int = setting(3, "estimator", "The fine branch runs on every nth frame.", within=(1, 30))
+    fine_period: int = setting(1, "estimator", "The fine branch runs on every nth frame.", within=(1, 30))
     fine_on_saccade: bool = setting(True, "estimator", "Whether fast eye motion runs the fine branch at once.")
     blend: str = setting(
         "change",

@@ -8,9 +8,9 @@ from emc_gaze.arrays import Array
 from emc_gaze.geometry.mesh import EYE_CORNERS, LID_GAP
 
 _SHUT_RATIO = 0.09  # below this nobody's eyes are open
-_AJAR_RATIO = 0.125  # and shut eyes must pass this to count as open again
+_AJAR_RATIO = 0.125  # shut eyes must pass this to count as open again, unless they were narrower before
 _BLINK_SHARE = 0.55  # of the recent ratio
-_REOPEN_SHARE = 0.7
+_REOPEN_SHARE = 0.88  # lids rise slowly, and until they are up the eyes seem to look down
 _RECENT_FRAMES = 9
 _LONGEST_HALF_BLINK_S = 0.2
 
@@ -39,12 +39,14 @@ class BlinkDetector:
 
     def update(self, ratio: float, step_s: float) -> bool:
         """Whether eyes with this aspect ratio are blinking or closed."""
-        self._shut = ratio < (_AJAR_RATIO if self._shut else _SHUT_RATIO)
+        usual = statistics.median(self._recent) if self._recent else None
+        ajar = min(_AJAR_RATIO, _REOPEN_SHARE * usual) if usual else _AJAR_RATIO
+        self._shut = ratio < _SHUT_RATIO or (self._shut and ratio < ajar)
         if self._shut:
             self._narrow_s = step_s
             return True
         share = _REOPEN_SHARE if self._narrow_s else _BLINK_SHARE
-        if self._recent and ratio < share * statistics.median(self._recent):
+        if usual and ratio < share * usual:
             self._narrow_s += step_s
             if self._narrow_s <= _LONGEST_HALF_BLINK_S:
                 return True

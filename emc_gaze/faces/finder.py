@@ -89,7 +89,7 @@ class FaceFinder:
                 disturbed = True
                 mesh = mesh and self._mesh(rgb, mesh.box)
             if mesh is not None and all(mesh.box.offset(other.box) > _SAME_FACE_OFFSET / 2 for other in meshes):
-                meshes.append(mesh)
+                meshes.append(self._with_follower(rgb, mesh, last.follower))
         self._since_search_s += step_s
         if disturbed:
             return self._search(rgb, meshes, far=False)
@@ -98,10 +98,10 @@ class FaceFinder:
             self._since_search_s, self._searches = 0.0, self._searches + 1
         return sorted(meshes, key=lambda mesh: -mesh.box.side_px)
 
-    def _with_follower(self, rgb: Array, mesh: _Mesh) -> _Mesh:
+    def _with_follower(self, rgb: Array, mesh: _Mesh, before: Follower | None = None) -> _Mesh:
         # Carried landmarks say nothing new of the eyes, so without eye pixels every frame needs the mesh.
         wanted = mesh.follower is None and self.settings.mesh_period > 1 and self.settings.keep_eye_pixels
-        return replace(mesh, follower=Follower(rgb, mesh.landmarks_px)) if wanted else mesh
+        return replace(mesh, follower=Follower(rgb, mesh.landmarks_px, before)) if wanted else mesh
 
     def _carried(self, rgb: Array, last: _Mesh) -> _Mesh | None:
         if last.follower is None or last.follower.age + 1 >= self.settings.mesh_period:

@@ -1,5 +1,8 @@
 """Carries a face's landmarks from one mesh to the next by optical flow, at a small part of the mesh's cost."""
 
+import statistics
+from collections import deque
+
 import cv2
 import numpy as np
 
@@ -21,13 +24,17 @@ _MAX_STEP_PX = 3.0
 _MAX_SHIFT_PX = 8.0
 _MAX_MISFIT_PX = 0.45
 _MAX_TURN_RAD = 0.06
-_MIN_EYE_LIKENESS = 0.9
+_MAX_EYE_CHANGE = 0.035  # one less the correlation, beyond what noise explains
+_NOISE_ALLOWANCE = 1.6
+_NOISE_FRAMES = 5
 
 
 class Follower:
     """Every frame is matched against the one that was meshed, so errors do not add up."""
 
-    def __init__(self, rgb: Array, landmarks_px: Array) -> None:
+    def __init__(self, rgb: Array, landmarks_px: Array, before: "Follower | None" = None) -> None:
+        """`before` followed the same face until now, and knows how noisy its eyes are."""
+        self._eye_noise: deque[float] = before._eye_noise if before else deque([0.0], maxlen=_NOISE_FRAMES)
         self._scale = eye_span_px(landmarks_px) / _SPAN_PX
         self._corner_px = landmarks_px[_STABLE, :2].mean(axis=0) - np.multiply(_SIZE_PX, self._scale / 2)
         self._points = ((landmarks_px - np.append(self._corner_px, 0)) / self._scale).astype(np.float32)
@@ -71,7 +78,11 @@ class Follower:
         linear = np.array([[1 + growth, roll, -yaw], [-roll, 1 + growth, -pitch], [yaw, pitch, 1 + growth]])
         offset = self._centre - self._centre @ linear + (shift_x, shift_y, 0)
         eyes = _eyes(picture, self._eye_centres @ linear + offset)
-        if cv2.matchTemplate(eyes, self._key_eyes, cv2.TM_CCOEFF_NORMED).item() < _MIN_EYE_LIKENESS:
+        change = 1 - float(np.vdot(eyes, self._key_eyes))
+        allowed = _MAX_EYE_CHANGE + _NOISE_ALLOWANCE * statistics.median_low(self._eye_noise)
+        if self.age == 1:
+            self._eye_noise.append(change)
+        if change > allowed:
             return None
         to_image = offset * self._scale + (*self._corner_px, 0)
         return np.asarray(self._points @ (linear * self._scale).astype(np.float32) + to_image.astype(np.float32))
@@ -89,9 +100,10 @@ def _motion_columns(points: Array) -> Array:
 
 
 def _eyes(picture: Array, centres: Array) -> Array:
-    """Both eye openings, one above the other, each about its own mean so that side light counts for nothing."""
+    """Both eye openings, of length one together. Each is about its own mean, so that side light counts for nothing."""
     eyes = [
         cv2.getRectSubPix(picture, _EYE_SIZE_PX, (x - 0.5, y - 0.5), patchType=cv2.CV_32F)
         for x, y, _ in centres.tolist()
     ]
-    return np.concatenate([eye - cv2.mean(eye)[0] for eye in eyes])
+    both = cv2.blur(np.concatenate([eye - cv2.mean(eye)[0] for eye in eyes]), (2, 2))
+    return np.asarray(both / (cv2.norm(both) + 1e-6))

@@ -1,0 +1,46 @@
+import cv2
+import numpy as np
+import pytest
+from clips import demo_faces, demo_images, demo_truth
+from looks import looks
+
+from emc_gaze.faces.finder import FaceFinder
+from emc_gaze.faces.follower import Follower
+from emc_gaze.geometry.mesh import RIGID
+
+
+def follower():
+    return Follower(demo_images()[10], demo_faces()[10].landmarks_px)
+
+
+def test_landmarks_move_with_a_small_shift_turn_and_zoom():
+    motion = cv2.getRotationMatrix2D((320, 240), 1.0, 1.01) + np.array([[0, 0, 1.5], [0, 0, -1.0]])
+    followed_px = follower().follow(cv2.warpAffine(demo_images()[10], motion, (640, 480)))
+    expected_px = demo_faces()[10].landmarks_px[:, :2] @ motion[:, :2].T + motion[:, 2]
+    assert np.abs(followed_px[RIGID, :2] - expected_px[RIGID]).max() < 0.6
+
+
+@pytest.mark.parametrize("change", [lambda rgb: np.roll(rgb, 15, axis=1), np.zeros_like, np.flipud])
+def test_fast_motion_or_a_poor_match_asks_for_the_mesh(change):
+    assert follower().follow(np.ascontiguousarray(change(demo_images()[10]))) is None
+
+
+@pytest.mark.parametrize("then", [(0.5, 0.9), (0.9, 0.5), None])
+def test_a_saccade_or_a_blink_asks_for_the_mesh(then):
+    table = looks()
+    rgb = table.images[table.at((0.5, 0.4))]
+    following = Follower(rgb, FaceFinder().observe(rgb)[0].landmarks_px)
+    assert following.follow(rgb) is not None
+    assert following.follow(table.images[table.at(then) if then else table.closed]) is None
+
+
+@pytest.mark.parametrize(("keep_eye_pixels", "least", "most"), [(True, 0.1, 0.35), (False, 1, 1.1)])
+def test_the_mesh_is_spared_only_where_pixels_tell_the_gaze(monkeypatch, keep_eye_pixels, least, most):
+    finder, calls = FaceFinder(keep_eye_pixels=keep_eye_pixels), []
+    mesh = finder._backend.mesh
+    monkeypatch.setattr(finder._backend, "mesh", lambda crop: calls.append(1) or mesh(crop))
+    frames = range(216, 330)  # the head moves
+    faces = [finder.update(demo_images()[n], demo_truth()[n]["stamp_s"])[0] for n in frames]
+    assert least <= len(calls) / len(frames) <= most
+    apart_px = [face.landmarks_px - demo_faces()[n].landmarks_px for face, n in zip(faces, frames, strict=True)]
+    assert np.linalg.norm(np.array(apart_px)[:, RIGID, :2], axis=2).mean() < 1.2
