@@ -1,6 +1,6 @@
 """Checkpoints: plain arrays in the project's archive, so that loading one never runs code."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ class Checkpoint:
     step: int
     weights: dict[str, Tensor]
     moments: dict[int, dict[str, Tensor]]  # the optimiser's state, by parameter number; empty in a finished model
+    digests: dict[str, str] = field(default_factory=dict)  # of what the run was given, by name; may be empty
 
     def learner(self) -> Learner:
         learner = Learner(self.config)
@@ -42,7 +43,8 @@ class Checkpoint:
         for number, state in self.moments.items():
             tensors |= {f"moments/{number}/{name}": values for name, values in state.items()}
         arrays = {name: values.detach().cpu().numpy() for name, values in tensors.items()}
-        CHECKPOINT_FORMAT.write(path, {"config": self.config.to_dict(), "step": self.step}, arrays)
+        header = {"config": self.config.to_dict(), "step": self.step, "digests": self.digests}
+        CHECKPOINT_FORMAT.write(path, header, arrays)
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
@@ -53,4 +55,4 @@ class Checkpoint:
                 kind, *place = name.split("/")
                 holder = weights if kind == "weights" else moments.setdefault(int(place[0]), {})
                 holder[place[-1]] = torch.from_numpy(values)
-            return cls(Config.from_dict(header["config"]), header["step"], weights, moments)
+            return cls(Config.from_dict(header["config"]), header["step"], weights, moments, header.get("digests", {}))

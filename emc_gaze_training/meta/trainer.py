@@ -1,8 +1,10 @@
 """The one training loop: on CPU or CUDA, in one process or under `torchrun`, resuming exactly where it stopped."""
 
+import hashlib
+import json
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +15,7 @@ from rich.progress import Progress
 from torch import Tensor, distributed, nn
 from torch.utils.tensorboard import SummaryWriter
 
+from emc_gaze.arrays import Array
 from emc_gaze.errors import SettingsError
 from emc_gaze_training.config import Config
 from emc_gaze_training.data.episodes import EpisodeSampler, to_device
@@ -79,6 +82,12 @@ class Trainer:
         labelled: Frames | None = None,
     ) -> None:
         self.config, self.folder, self.worker = config, folder, worker
+        self._digests = {
+            "data": _frames_digest(frames),
+            "split": _digest([sorted(split.train), sorted(split.validation)], ()),
+            "labelled data": _frames_digest(labelled) if labelled else "",
+            "first weights": _weights_digest(start) if start else "",
+        }
         tensors = to_device(frames, worker.device)
         self._sampler = EpisodeSampler(frames, tensors, split.train, config.episodes)
         self._validation = (
@@ -128,7 +137,7 @@ class Trainer:
 
     def checkpoint(self) -> Checkpoint:
         moments = self._optimiser.state_dict()["state"] if self.step < self.config.run.steps else {}
-        return Checkpoint(self.config, self.step, self.learner.state_dict(), moments)
+        return Checkpoint(self.config, self.step, self.learner.state_dict(), moments, self._digests)
 
     @torch.no_grad()
     def validate(self) -> dict[str, float]:
@@ -212,6 +221,28 @@ class Trainer:
     def _resume(self, checkpoint: Checkpoint) -> None:
         if checkpoint.config != self.config:
             raise SettingsError(f"{self.folder} holds a run with another config. Name a new folder.")
+        if changed := [
+            name for name, digest in self._digests.items() if checkpoint.digests.get(name, digest) != digest
+        ]:
+            raise SettingsError(f"{self.folder} holds a run with different {' and '.join(changed)}. Name a new folder.")
         self._load_weights(checkpoint)
         self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": checkpoint.moments})
         self.step = checkpoint.step
+
+
+def _frames_digest(frames: Frames) -> str:
+    return _digest(
+        frames.subjects, [*(frames.columns[name] for name in sorted(frames.columns)), *frames.patches.values()]
+    )
+
+
+def _weights_digest(checkpoint: Checkpoint) -> str:
+    names = sorted(checkpoint.weights)
+    return _digest(names, (checkpoint.weights[name].cpu().numpy() for name in names))
+
+
+def _digest(names: object, arrays: Iterable[Array]) -> str:
+    digest = hashlib.sha256(json.dumps(names).encode())
+    for values in arrays:
+        digest.update(np.ascontiguousarray(values).data)
+    return digest.hexdigest()

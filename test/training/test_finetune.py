@@ -6,7 +6,7 @@ from training import small
 from emc_gaze import Tracker
 from emc_gaze.estimation.model import SHIPPED_DIR, Model
 from emc_gaze.storage.session import save_session
-from emc_gaze_training.export import import_model
+from emc_gaze_training.export import export_model, import_model
 
 
 def finetune(folder, sessions, model):
@@ -43,3 +43,10 @@ def test_sessions_without_eye_pixels_leave_the_fine_branch_as_it_was(tmp_path, c
 
 def test_a_folder_without_sessions_is_named(tmp_path):
     assert "No session files" in small.command("finetune", tmp_path, "--out", tmp_path / "run")
+
+
+def test_a_run_folder_is_used_again_for_the_same_sessions_but_not_for_more(tmp_path):
+    model = tmp_path / "model"
+    export_model(small.trainer(small.config(), tmp_path).checkpoint(), model)
+    assert [finetune(tmp_path, [small.session()], model) for _ in range(2)] == [0, 0]
+    assert "different data" in finetune(tmp_path, [small.session(), small.session("ben")], model)

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,8 @@ from emc_gaze.estimation.model import Model
 from emc_gaze.storage.session import save_session
 from emc_gaze_training.data.labelled import with_labels
 from emc_gaze_training.data.split import Split
-from emc_gaze_training.meta.checkpoint import Checkpoint
+from emc_gaze_training.meta.checkpoint import CHECKPOINT_FORMAT, Checkpoint
+from emc_gaze_training.meta.trainer import Trainer, Worker
 from emc_gaze_training.teachers.teacher import normal_labels
 
 ROOT = Path(__file__).parents[3]
@@ -69,6 +71,24 @@ def test_a_run_is_not_resumed_or_started_with_another_config(tmp_path):
         small.trainer(small.config("emc", "run.seed=1"), tmp_path / "first")
     with pytest.raises(SettingsError, match="another architecture"):
         small.trainer(small.config("emc", "coarse.layers=2"), tmp_path / "second", start=first.checkpoint())
+
+
+def test_a_run_is_not_resumed_on_other_inputs_unless_its_checkpoint_names_none(tmp_path):
+    frames, path = small.frames(), tmp_path / "checkpoint.npz"
+    given = {"frames": frames, "split": Split(["ada", "ben"], []), "folder": tmp_path, "worker": Worker(small.CPU)}
+    Trainer(small.config(), **given).run(until_step=1)
+    labels = normal_labels(np.zeros((len(frames), 2)), np.full((len(frames), 1), 0.03))
+    for name, change in {
+        "data": {"frames": replace(frames, columns=frames.columns | {"target_rad": -frames.columns["target_rad"]})},
+        "split": {"split": Split(["ada"], [])},
+        "labelled data": {"labelled": with_labels(frames, *labels)},
+        "first weights": {"start": Checkpoint.load(path)},
+    }.items():
+        with pytest.raises(SettingsError, match=f"different {name}. Name"):
+            Trainer(small.config(), **given | change)
+    with CHECKPOINT_FORMAT.read(path) as (header, arrays):
+        CHECKPOINT_FORMAT.write(path, {name: header[name] for name in ("config", "step")}, arrays)
+    assert Trainer(small.config(), **given).step == 1
 
 
 @pytest.mark.parametrize("loss", ["teacher_angle", "teacher_bins"])
