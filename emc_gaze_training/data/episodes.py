@@ -40,11 +40,14 @@ class _RowLists:
         self.rows = torch.as_tensor(padded, device=device)
         self.lengths = torch.tensor([len(entries) for entries in lists], device=device)
 
-    def draw(self, which: Tensor, count: int) -> Tensor:
-        """`count` rows of each list in `which`, repeating none until the list is used up."""
+    def draw(self, which: Tensor, count: int, *, without: Tensor | None = None) -> Tensor:
+        """`count` rows of each list in `which`, repeating none until the list is used up, and none of `without`."""
         rows, lengths = self.rows[which], self.lengths[which][..., None]
-        padding = torch.arange(rows.shape[-1], device=rows.device) >= lengths
-        order = (torch.rand(rows.shape, device=rows.device) + padding).argsort(dim=-1)
+        skipped = torch.arange(rows.shape[-1], device=rows.device) >= lengths
+        if without is not None:
+            skipped |= (rows[..., None] == without[..., None, :]).any(dim=-1)
+            lengths = (~skipped).sum(dim=-1, keepdim=True)
+        order = (torch.rand(rows.shape, device=rows.device) + skipped).argsort(dim=-1)
         return rows.gather(-1, order.gather(-1, torch.arange(count, device=rows.device) % lengths.clamp(min=1)))
 
 
@@ -103,14 +106,15 @@ class EpisodeSampler:
             )
             moving = torch.rand(count, device=device) < config.moving_share
         in_use = (torch.arange(per_target, device=device) < samples[..., None]).flatten(1) | moving[:, None]
-        support = torch.where(moving[:, None], self._moved.draw(sessions, TARGETS * per_target), support.flatten(1))
-        # Unused slots repeat a frame of this session, so that they look like any other to batch normalisation.
-        support = torch.where(in_use, support, self._moved.draw(sessions, TARGETS * per_target))
 
         queries = self._queries.draw(sessions, config.queries)
         steps = torch.arange(config.queries, device=device)
         in_run = (steps < config.pursuit_run) & (self._run_starts.lengths[sessions, None] > 0)
         queries = torch.where(in_run, self._run_starts.draw(sessions, 1) + steps, queries)
+
+        # Unused slots also get a frame of this session, so that they look like any other to batch normalisation.
+        anywhere = self._moved.draw(sessions, TARGETS * per_target, without=queries)
+        support = torch.where(in_use & ~moving[:, None], support.flatten(1), anywhere)
 
         rows = torch.cat([support, queries], dim=1)
         indices = self._tensors["target_index"][support]

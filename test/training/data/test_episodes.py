@@ -56,3 +56,10 @@ def test_a_pursuit_run_is_consecutive_frames():
 def test_subjects_without_sessions_are_refused():
     with pytest.raises(StorageError, match="No session"):
         small.sampler(small.config(), ["nobody"])
+
+
+def test_a_moving_support_holds_none_of_its_episode_s_queries():
+    episodes = small.sampler(small.config("emc", "episodes.moving_share=1", "episodes.samples_per_target=5")).draw(50)
+    frames, support = episodes.columns["landmarks_m"].flatten(2), episodes.support
+    assert not episodes.columns["is_grid"][:, :support].all()
+    assert not (frames[:, :support, None] == frames[:, None, support:]).all(dim=-1).any()
