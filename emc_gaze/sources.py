@@ -28,7 +28,6 @@ class VideoSource:
         is_index, is_url = self.name.isdecimal(), "://" in self.name
         path = Path(f"/dev/video{self.name}" if is_index else self.name).expanduser()
         is_camera = is_index or path.is_char_device()
-        self.is_live = is_camera or is_url
         self._capture = cv2.VideoCapture(int(self.name) if is_index else self.name if is_url else str(path))
         if not self._capture.isOpened():
             cause = "check the address and the network" if is_url else _why_closed(path, is_camera=is_camera)
@@ -40,6 +39,7 @@ class VideoSource:
         stated_hz = self._capture.get(cv2.CAP_PROP_FPS)
         self.rate_hz = stated_hz if 0 < stated_hz <= 1000 else _USUAL_RATE_HZ
         stated_count = int(self._capture.get(cv2.CAP_PROP_FRAME_COUNT))
+        self.is_live = is_camera or (is_url and stated_count <= 0)
         self.frame_count = stated_count if stated_count > 0 and not self.is_live else None
         self._position_s = -math.inf
 
