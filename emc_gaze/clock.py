@@ -2,6 +2,12 @@
 
 MAX_GAP_S = 1.5
 NOMINAL_STEP_S = 1 / 30
+_MAX_LATENCY_S = 5.0
+
+
+def capture_time_s(stamp_s: float, now_s: float) -> float:
+    """When a frame was taken, at the latest `now_s`. A stamp that is zero or on another clock says nothing."""
+    return stamp_s if stamp_s and 0 <= now_s - stamp_s <= _MAX_LATENCY_S else now_s
 
 
 class FrameClock:

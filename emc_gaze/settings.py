@@ -57,7 +57,7 @@ class Settings:
     """Build one with `Settings.from_preset`, which names a misspelt setting."""
 
     model: str = setting(
-        "multirate", "landmarks estimator calibration", "A shipped model's name, or the folder of an exported one."
+        "multirate", "landmarks estimator calibration web", "A shipped model's name, or the folder of an exported one."
     )
 
     backend: str = setting(
@@ -78,7 +78,7 @@ class Settings:
     )
     search_period_s: float = setting(0.33, "landmarks", "Time between searches for new faces.", within=(0.0, 10.0))
     keep_eye_pixels: bool = setting(
-        True, "landmarks", "Whether faces carry their eye region. Without it only the coarse branch runs."
+        True, "landmarks calibration", "Whether faces carry their eye region. Without it only the coarse branch runs."
     )
 
     fine_period: int = setting(1, "estimator", "The fine branch runs on every nth frame.", within=(1, 30))

@@ -21,9 +21,9 @@ from emc_gaze.smoothing import Smoother
 from emc_gaze.storage.samples import Sample
 
 
-def finder_for(model: Model, settings: Settings) -> FaceFinder:
+def finder_for(model: Model, settings: Settings, *, first_id: int = 1) -> FaceFinder:
     """The landmarks stage. With a model that reads landmarks alone, no pixel gets past it."""
-    return FaceFinder(settings, keep_eye_pixels=settings.keep_eye_pixels and model.fine is not None)
+    return FaceFinder(settings, first_id=first_id, keep_eye_pixels=settings.keep_eye_pixels and model.fine is not None)
 
 
 class Tracker:
@@ -79,7 +79,7 @@ class Tracker:
 
     def load_profile(self, path: str | Path) -> Profile:
         """Read what `Profile.save` wrote, and fit it to this model. `process` uses it from now on."""
-        profile = load_profile(path, self.model)
+        profile = load_profile(path, self.model, keep_eye_pixels=self.settings.keep_eye_pixels)
         self.use_profile(profile)
         return profile
 

@@ -16,6 +16,7 @@ class Bindings:
         self._by_id: dict[int, Profile] = {}
         self._latest: Profile | None = None
         self._follows = True
+        self._pending = False  # the latest profile has not found its face yet
         self.present: list[int] = []
 
     def see(self, face_ids: list[int]) -> None:
@@ -23,18 +24,23 @@ class Bindings:
         self.present = face_ids
         if len(face_ids) > 1:
             self._follows = False
-        elif face_ids and self._follows and self._latest is not None:
-            self._by_id = {face_ids[0]: self._latest}
+        elif face_ids and self._latest is not None:
+            if self._follows:
+                self._by_id, self._pending = {face_ids[0]: self._latest}, False
+            elif self._pending and face_ids[0] not in self._by_id:
+                self.bind(self._latest)
 
     def bind(self, profile: Profile, face_id: int | None = None) -> None:
-        """Use `profile` for `face_id`; by default for the largest face in view, or else the next to come."""
+        """Use `profile` for `face_id`; by default for the largest face in view, or else the next to come alone."""
         if face_id is None and self.present:
             face_id = self.present[0]
-        self._latest = profile
+        self._latest, self._pending = profile, face_id is None
+        if face_id is None:
+            self._follows |= not self._by_id
+            return
         others = [other for other in self._by_id if other != face_id]
-        self._follows = self.present in ([], [face_id]) and (self._follows or face_id is None or not others)
-        if face_id is not None:
-            self._by_id[face_id] = profile
+        self._follows = self.present == [face_id] and (self._follows or not others)
+        self._by_id[face_id] = profile
         for absent in [other for other in others if other not in self.present][:-_MAX_ABSENT]:
             del self._by_id[absent]
 
@@ -54,3 +60,7 @@ class Bindings:
     def profile(self, face_id: int | None = None) -> Profile | None:
         """A face's profile; by default the one that was bound last."""
         return self._latest if face_id is None else self._by_id.get(face_id)
+
+    def in_view(self) -> Profile | None:
+        """The largest face's profile; with nobody in view, the one that was bound last."""
+        return self.profile(next(iter(self.present), None))

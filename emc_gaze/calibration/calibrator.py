@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -53,17 +54,34 @@ class Calibrator:
     def start(self, screen: Screen | None = None, face_id: int | None = None) -> None:
         """Begin a new draft, for `face_id` or else for the largest face."""
         self.require_idle()
-        self.draft = Draft(screen or self.screen, face_id)
+        self.draft = Draft(self.completed(screen), face_id)
 
-    def collect(self, target: Target, now_s: float) -> Collection:
-        """Begin to collect `target`. It goes on through `feed` and `tick`, until it is `done`."""
+    def completed(self, screen: Screen | None) -> Screen:
+        """A client knows its pixels, but seldom the size and place that the tracker may have been told."""
+        own = self.screen
+        if screen is None:
+            return own
+        if not screen.size_is_known:
+            screen = replace(screen, width_m=own.width_m, height_m=own.height_m)
+        if screen.center_m is None:
+            screen = replace(screen, center_m=own.center_m, orientation_xyzw=own.orientation_xyzw)
+        return screen
+
+    def collect(self, target: Target, now_s: float, shown_s: float | None = None) -> Collection:
+        """Begin to collect `target`. It goes on through `feed` and `tick`, until it is `done`.
+
+        `shown_s` is this moment on the clock of the frames' stamps, if `now_s` is on another.
+        """
         self.require_idle()
-        self.collection = Collection(target, self._require_draft().next_index(), self.model, self.settings, now_s)
+        index = self._require_draft().next_index()
+        self.collection = Collection(target, index, self.model, self.settings, now_s, shown_s)
         return self.collection
 
     def feed(self, faces: list[Face]) -> None:
-        """Offer one frame's faces to the collection under way, if there is one."""
+        """Offer one frame's faces to the draft. Call it between collections too."""
         collection, draft = self.collection, self.draft
+        if draft is not None:
+            draft.see(faces)
         if collection is None or draft is None or (face := draft.subject(faces)) is None:
             return
         collection.feed(face)
@@ -85,9 +103,15 @@ class Calibrator:
         self.require_idle()
         draft = self._require_draft()
         profile = draft.fit(self.model)
-        self.bindings.bind(profile, draft.face_id)
+        self.use(profile, draft)
         self._claimed_s = -math.inf
         return profile
+
+    def use(self, profile: Profile, draft: Draft) -> None:
+        """Give `profile` to the person of `draft`. One who was always alone may have a new id by now."""
+        if draft.face_id is not None:
+            self.bindings.unbind(draft.face_id)
+        self.bindings.bind(profile, draft.face_id if draft.pinned else None)
 
     def cancel(self) -> None:
         """Drop the draft and keep the profiles."""
@@ -113,7 +137,7 @@ class Calibrator:
     def load(self, name: str, face_id: int | None = None) -> Profile:
         self._require_no_routine()
         with as_calibration_error():
-            profile = load_profile(self._saved_path(name), self.model)
+            profile = load_profile(self._saved_path(name), self.model, keep_eye_pixels=self.settings.keep_eye_pixels)
         self.bindings.bind(profile, face_id)
         self.names[profile] = name
         return profile

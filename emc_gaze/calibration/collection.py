@@ -5,7 +5,7 @@ from collections import deque
 
 import numpy as np
 
-from emc_gaze.clock import FrameClock
+from emc_gaze.clock import FrameClock, capture_time_s
 from emc_gaze.errors import CalibrationError, ErrorCode
 from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.features import Features
@@ -21,21 +21,35 @@ _STEADY_RAD = math.radians(2.5)
 class Collection:
     """Skips the eyes' travel and any blink, and ends with a run of steady frames or with an `error`.
 
-    It never waits: the owner feeds it frames and asks whether it is `done`.
+    It never waits: the owner feeds it frames and asks whether it is `done`. `shown_s` is when the target appeared, on
+    the clock of the frames' stamps, if that is not the clock of `now_s`.
     """
 
-    def __init__(self, target: Target, target_index: int, model: Model, settings: Settings, now_s: float) -> None:
+    def __init__(
+        self,
+        target: Target,
+        target_index: int,
+        model: Model,
+        settings: Settings,
+        now_s: float,
+        shown_s: float | None = None,
+    ) -> None:
         self.target, self.target_index = target, target_index
         self.frames: deque[tuple[Face, Features]] = deque(maxlen=settings.samples_per_target)
         self.error: CalibrationError | None = None
         self.done = False
         self._model, self._settings = model, settings
         self._deadline_s = now_s + settings.collect_timeout_s
+        self._shown_s = now_s if shown_s is None else shown_s
         self._clock = FrameClock()
         self._watched_s = 0.0
         self._obstacle: str | None = None
 
     def feed(self, face: Face) -> None:
+        # A frame that was on its way when the target appeared shows the eyes on the target before.
+        if capture_time_s(face.stamp_s, self._shown_s) < self._shown_s:
+            self._obstacle = "The camera's frames arrive too late."
+            return
         self._watched_s += self._clock.step_s(face.stamp_s) or 0.0
         self._obstacle = "The eyes did not come to rest."
         if self.done or self._watched_s < self._settings.settle_s:

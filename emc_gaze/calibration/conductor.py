@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from emc_gaze.calibration.calibrator import Calibrator, as_calibration_error
@@ -23,7 +23,7 @@ _CLICK_FRESH_S = 1.0
 @dataclass(frozen=True, kw_only=True)
 class State:
     routine: str  # the one under way, if any
-    calibrated: bool
+    calibrated: bool  # this and what follows are of the largest face in view, if there is one
     profile_name: str  # empty until the calibration in use is saved
     error_deg: float | None
     screen: Screen
@@ -48,7 +48,7 @@ class Conductor:
         calibrator = self.calibrator
         calibrator.require_idle()
         with as_calibration_error():
-            screen, in_use = self._completed(request.screen), self._profile(request.face_id)
+            screen, in_use = calibrator.completed(request.screen), self._profile(request.face_id)
             self.job = Job(request, calibrator.model, calibrator.settings, screen, in_use, self._last, now_s)
         calibrator.routine = request.routine
         return self.job
@@ -98,7 +98,7 @@ class Conductor:
 
     def state(self) -> State:
         calibrator = self.calibrator
-        profile = calibrator.bindings.profile()
+        profile = calibrator.bindings.in_view()
         clicks = self._clicks.get(profile) if profile else None
         return State(
             routine=calibrator.routine,
@@ -123,7 +123,7 @@ class Conductor:
         if job.report is not None and job.kind != "recording":
             self._last = None if job.kind == TOUCH_UP else job
             if job.kind != "validation" and job.profile is not None:
-                self.calibrator.bindings.bind(job.profile, job.runner.draft.face_id)
+                self.calibrator.use(job.profile, job.runner.draft)
         if job.done:
             self._release()
 
@@ -140,14 +140,3 @@ class Conductor:
 
     def _profile(self, face_id: int | None) -> Profile | None:
         return self.calibrator.bindings.profile(self._face_id(face_id))
-
-    def _completed(self, screen: Screen | None) -> Screen:
-        """A client knows its pixels, but seldom the size and place that the tracker may have been told."""
-        own = self.calibrator.screen
-        if screen is None:
-            return own
-        if not screen.size_is_known:
-            screen = replace(screen, width_m=own.width_m, height_m=own.height_m)
-        if screen.center_m is None:
-            screen = replace(screen, center_m=own.center_m, orientation_xyzw=own.orientation_xyzw)
-        return screen

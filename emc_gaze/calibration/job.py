@@ -6,11 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from emc_gaze.arrays import unit
 from emc_gaze.calibration import routines
-from emc_gaze.calibration.draft import Draft
+from emc_gaze.calibration.draft import Draft, fit_followed
 from emc_gaze.calibration.profile import MAX_SAMPLES, Profile, fit_profile
-from emc_gaze.calibration.ray import gaze_from_features
 from emc_gaze.calibration.recording import Recording
 from emc_gaze.calibration.report import Report, calibration_report, validation_report
 from emc_gaze.calibration.routines import Step, Task
@@ -25,8 +23,6 @@ MAX_POINTS = 64
 _SAME_POINT = 0.02
 _SAME_SHAPE = 0.03
 _MAX_TOUCH_UP_DEG = 15.0
-_MIN_TARGETS_TO_JUDGE = 4
-_MIN_CORRELATION = 0.6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,7 +70,9 @@ class Job:
             self._recording = Recording(settings.session_dir, request.subject, screen, eye_pixels=request.eye_pixels)
         self._planned = {step.index: step for step in steps}
         paced = routines.paced(steps, settings.routine_time_scale)
-        self.runner = Runner(paced, Draft(screen, request.face_id), model, settings, now_s)
+        # Consent is one person's, and a face that comes back under a new id may be another's.
+        draft = Draft(screen, request.face_id, pinned=self._recording is not None)
+        self.runner = Runner(paced, draft, model, settings, now_s)
 
     @property
     def done(self) -> bool:
@@ -103,15 +101,20 @@ class Job:
             self.takes[index] = replace(take, step=self._planned[index], attempts=attempts)
             if self._recording is not None:
                 self._recording.add([sample for sample, _ in take.frames], complete=self.runner.done)
-        # A calibration that lacks a third of its targets must not replace a sound one.
-        missed = [take for take in self.runner.takes if take.problem and take.step.task is not Task.FOLLOW]
-        if self.kind != "validation" and len(missed) > len(self.runner.steps) / 3:
+        # Without a third of its targets, a calibration must not replace a sound one, nor a validation give a grade.
+        takes, count = self.runner.takes, len(self.runner.steps)
+        if self.kind == "validation":  # a redo's grade also rests on the targets that it keeps
+            takes, count = list(self.takes.values()), len(self.takes.keys() | self._planned.keys())
+        missed = [take for take in takes if take.problem and take.step.task is not Task.FOLLOW]
+        if len(missed) > count / 3:
             raise CalibrationError(ErrorCode.TIMED_OUT, f"Too many targets were missed. {missed[-1].problem}")
         if (self._recording is None or self._recording.is_written()) and self.runner.done:
             self.report = self._conclude(list(self.takes.values()))
 
     def _plan_redo(self, last: "Job | None") -> list[Step]:
-        if last is None or last.report is None or last.profile is not self.profile:
+        # Clicks make a new profile of the same samples.
+        samples = _require_profile(self.profile, None).samples
+        if last is None or last.report is None or last.profile is None or last.profile.samples != samples:
             raise CalibrationError(ErrorCode.NOT_STARTED, "There is nothing to redo. Calibrate or validate first.")
         known = [target.index for target in last.report.targets]
         chosen = set(self.request.redo) or {target.index for target in last.report.targets if target.problem}
@@ -130,11 +133,8 @@ class Job:
             return Report(kind=self.kind, samples=samples, notes=notes, path=str(self._recording.path))
         if self.kind == "calibration":
             frames = [frame for take in takes for frame in take.frames]
-            labelled, features = [frame[0] for frame in frames], [frame[1] for frame in frames]
-            fitted = fit_profile(self._model, self.runner.draft.screen, labelled, features)
-            _require_followed(fitted, takes)
-            self.profile = fitted
-            return calibration_report(fitted, takes)
+            self.profile = fit_followed(self._model, self.runner.draft.screen, frames)
+            return calibration_report(self.profile, takes)
         profile = _require_profile(self.profile, None)
         measured = validation_report(profile, takes)
         if self.kind == "validation":
@@ -164,23 +164,6 @@ def _require_profile(profile: Profile | None, shown_on: Screen | None) -> Profil
             f"{shown_on.width_px}×{shown_on.height_px}. Use that screen, or calibrate on this one.",
         )
     return profile
-
-
-def _require_followed(profile: Profile, takes: Sequence[Take]) -> None:
-    """Steady eyes are easy to come by: the app that was to show the targets may have died."""
-    trusted = {fit.index for fit in profile.targets if not fit.suspect}
-    looks = [take for take in takes if take.step.task is Task.REST and take.step.index in trusted]
-    if len({take.step.point for take in looks}) < _MIN_TARGETS_TO_JUDGE:
-        return
-    gazes = [gaze_from_features(take.frames[-1][1], profile.screen, None) for take in looks]
-    seen = np.array([gaze.direction for gaze in gazes])
-    shown = unit(profile.screen.plane.position_m(np.array([take.step.point for take in looks])) - gazes[0].origin)
-    seen, shown = seen - seen.mean(axis=0), shown - shown.mean(axis=0)
-    if (seen * shown).sum() <= _MIN_CORRELATION * np.linalg.norm(seen) * np.linalg.norm(shown):
-        raise CalibrationError(
-            ErrorCode.NOT_FOLLOWED,
-            "The eyes did not follow the targets. Check that they are shown, and that the image is not mirrored.",
-        )
 
 
 def _plan(request: Request, in_use: Profile | None, settings: Settings) -> list[Step]:

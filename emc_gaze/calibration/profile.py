@@ -51,8 +51,11 @@ class Profile:
         write_profile(path, self.screen, self.samples)
 
 
-def load_profile(path: str | Path, model: Model) -> Profile:
+def load_profile(path: str | Path, model: Model, *, keep_eye_pixels: bool = True) -> Profile:
+    """Pixels that are not to be kept, or that the model does not read, are dropped, so no later save writes them."""
     screen, samples = read_profile(path)
+    if not keep_eye_pixels or model.fine is None:
+        samples = tuple(sample.without_pixels() for sample in samples)
     return fit_profile(model, screen, samples)
 
 

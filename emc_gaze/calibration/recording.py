@@ -4,13 +4,15 @@ import secrets
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
 from emc_gaze.errors import CalibrationError, ErrorCode, StorageError
 from emc_gaze.geometry.screen import Screen
 from emc_gaze.storage.samples import Sample
 from emc_gaze.storage.session import Session, save_session
+
+# One subject for all: they may be of one person, who must not be on both sides of a split.
+_UNNAMED = "unnamed"
 
 
 class Recording:
@@ -21,16 +23,13 @@ class Recording:
         name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
         self.path = Path(folder).expanduser() / f"{name}.session.npz"
         self.samples: list[Sample] = []
-        self._subject, self._screen, self._eye_pixels = subject or name, screen, eye_pixels
+        self._subject, self._screen, self._eye_pixels = subject or _UNNAMED, screen, eye_pixels
         self._traits = {"source": "recorded", "consent_given": time.strftime("%Y-%m-%dT%H:%M:%S%z")}
         self._writer = ThreadPoolExecutor(1)  # compressing takes longer than a frame
         self._writes: list[Future[None]] = []
 
     def add(self, samples: Sequence[Sample], *, complete: bool) -> None:
-        self.samples += [
-            sample if self._eye_pixels else replace(sample, face=replace(sample.face, eye_region=None))
-            for sample in samples
-        ]
+        self.samples += [sample if self._eye_pixels else sample.without_pixels() for sample in samples]
         if not self.samples:
             return
         traits = {**self._traits, "complete": complete}

@@ -105,6 +105,8 @@ def validation_report(profile: Profile, takes: Sequence[Take]) -> Report:
     notes = []
     if redone := sum(target.attempts > 1 for target in targets):
         notes.append(f"{redone} of {len(targets)} targets were measured again; their last attempt counts.")
+    if missed := len(targets) - len(errors_deg):
+        notes.append(f"{missed} of {len(targets)} targets gave no valid gaze, so the figures leave them out.")
     return _summary("validation", profile, takes, targets, [target for target in targets if target.samples], notes)
 
 

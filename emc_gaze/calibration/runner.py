@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from emc_gaze.calibration.collection import Collection
 from emc_gaze.calibration.draft import Draft
 from emc_gaze.calibration.routines import Step, Task
+from emc_gaze.clock import capture_time_s
 from emc_gaze.errors import CalibrationError, ErrorCode
 from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.features import Features
@@ -17,7 +18,6 @@ from emc_gaze.settings import Settings
 from emc_gaze.storage.samples import Sample
 
 PURSUIT_LAG_S = 0.08  # the display's delay and the eyes' own, together
-_MAX_LATENCY_S = 5.0  # a stamp further back is on another clock
 _VELOCITY_STEP = 0.005
 _PURSUIT_INDICES = 1000  # set aside for each step
 
@@ -86,17 +86,14 @@ class Runner:
             return
         face = self.draft.subject(faces)
         self._obstacle = "" if face else "Your face is not in view."
-        captured_s = now_s
         if face is not None:
             self._seen_s = now_s
-            # A frame that was on its way when the target appeared shows the eyes on the target before.
-            captured_s = face.stamp_s if 0 <= now_s - face.stamp_s <= _MAX_LATENCY_S else now_s
-        if captured_s >= self._opens_s:
+        if now_s >= self._opens_s:
             if face is None:
                 self._take.lost += 1
             elif self._take.step.task is Task.REST:
                 self._collection.feed(face)
-            else:
+            elif (captured_s := capture_time_s(face.stamp_s, now_s)) >= self._opens_s:
                 self._sample(face, captured_s)
         self.tick(now_s)
 

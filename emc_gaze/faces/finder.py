@@ -40,11 +40,11 @@ class _Mesh:
 class FaceFinder:
     """Takes `Settings`, or settings by name. Faces come largest first."""
 
-    def __init__(self, settings: Settings | None = None, **overrides: Any) -> None:
+    def __init__(self, settings: Settings | None = None, *, first_id: int = 1, **overrides: Any) -> None:
         self.settings = (settings or Settings()).changed(**overrides)
         self._backend = open_backend(self.settings.backend)
         self._clock = FrameClock()
-        self._identities = Identities()
+        self._identities = Identities(first_id)
         self._meshes: list[_Mesh] = []
         self._since_search_s = math.inf
         self._searches = 0

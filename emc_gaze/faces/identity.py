@@ -37,11 +37,11 @@ class Track:
 
 
 class Identities:
-    """Ids count up from 1 and are never used twice. Nothing here recognises a person."""
+    """Ids count up from `first_id` and are never used twice. Nothing here recognises a person."""
 
-    def __init__(self) -> None:
+    def __init__(self, first_id: int = 1) -> None:
         self._tracks: list[Track] = []
-        self._ids = itertools.count(1)
+        self._ids = itertools.count(first_id)
 
     def forget(self) -> None:
         self._tracks = []

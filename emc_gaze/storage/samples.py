@@ -1,7 +1,7 @@
 """Labelled faces, and their layout in profiles and sessions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,9 @@ class Sample:
     target: Target
     target_index: int
     phase: str = "grid"
+
+    def without_pixels(self) -> "Sample":
+        return replace(self, face=replace(self.face, eye_region=None))
 
 
 def samples_to_archive(samples: Sequence[Sample]) -> tuple[list[dict[str, Any]], dict[str, Array]]:

@@ -77,7 +77,10 @@ class CalibrationNode(StageNode):
 
     def _on_features(self, frame: list[Features], header: Header) -> None:
         self._conductor.see(frame, time.monotonic())
+        before = self._calibrator.bindings.in_view()
         self._gazes.send(self._calibrator.apply(frame), header)
+        if self._calibrator.bindings.in_view() is not before:
+            self._routines.publish_state()
 
     def _on_faces(self, faces: list[Face], _: Header) -> None:
         self._calibrator.feed(faces)
@@ -119,7 +122,8 @@ class CalibrationNode(StageNode):
 
     async def _collect(self, request: Any, response: Any) -> str:
         self._calibrator.claim(request.client, time.monotonic())
-        collection, done = self._calibrator.collect(target_from_msg(request.target), time.monotonic()), Future()
+        collection = self._calibrator.collect(target_from_msg(request.target), time.monotonic(), self._routines.now_s())
+        done = Future()
         self._awaited = collection, done
         self._ticks.reset()
         await done

@@ -1,6 +1,7 @@
 """The landmarks node: faces from images."""
 
 import posixpath
+import secrets
 
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo
@@ -18,6 +19,7 @@ from emc_gaze_ros.options import Options
 from emc_gaze_ros.stage import StageNode
 
 _SILENCE_S = 5.0
+_MAX_ID_OFFSET = 2**30  # Leaves half of an int32 to count in.
 
 
 class LandmarksNode(StageNode):
@@ -29,7 +31,9 @@ class LandmarksNode(StageNode):
         self._saw_face: bool | None = None
 
     def configure(self) -> None:
-        self._finder = finder_for(Model(self.settings.model), self.settings)
+        # The calibration node may outlive this one, and still hold profiles for the ids that it gave out.
+        first_id = 1 + secrets.randbelow(_MAX_ID_OFFSET)
+        self._finder = finder_for(Model(self.settings.model), self.settings, first_id=first_id)
         self._topic = self.options.image_topic or IMAGE.topic
         self._intrinsics = None
 

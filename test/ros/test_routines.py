@@ -4,6 +4,7 @@ import math
 import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -135,6 +136,18 @@ def test_the_client_clicks_saves_lists_and_deletes(visitor, client):
     with pytest.raises(CalibrationError) as caught:
         client.load(name)
     assert caught.value.code is ErrorCode.NO_PROFILE
+
+
+@pytest.mark.usefixtures("calibrated")
+def test_the_state_is_that_of_the_face_in_view(visitor, client):
+    app, face = visitor.app, visitor.looks.images[0]
+    client.save("other")
+    client.reset()
+    assert app.calibration("load", name="other", face_id=0).status.code == Status.OK  # an id that nobody has
+    client.delete("other")
+    for rgb, expected in [(face, False), (face * 0, True), (face, False)]:
+        app.until(lambda expected=expected: visitor.state.calibrated is expected, partial(visitor.show, rgb))
+    client.reset()
 
 
 def test_a_client_with_no_tracker_says_so(visitor):

@@ -87,6 +87,16 @@ def test_tracking_resumes_after_a_node_is_taken_down_and_brought_up(tracker, nod
     tracker.until(lambda: stamp_s(tracker.gazes[-1].header) + 2 > now_s)
 
 
+def test_a_restarted_landmarks_node_gives_new_ids(tracker):
+    ids = []
+    for _ in range(2):
+        assert all(tracker.transition("landmarks", to) for to in ("deactivate", "cleanup", "configure", "activate"))
+        now_s = tracker.node.get_clock().now().nanoseconds * 1e-9
+        tracker.until(lambda now_s=now_s: stamp_s(tracker.gazes[-1].header) + 2 > now_s)
+        ids.append(tracker.gazes[-1].face_id)
+    assert ids[0] != ids[1]
+
+
 def test_an_inactive_camera_lets_go_of_its_source(tracker, demo_clip):
     def holds_source():
         descriptors = Path(f"/proc/{tracker.process.popen.pid}/fd")

@@ -92,3 +92,18 @@ def test_a_disk_that_fills_ends_the_recording_and_keeps_what_was_written(desk, t
     assert job.error.code is ErrorCode.STORAGE
     assert len(load_session(path).samples) == 10
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_recording_does_not_go_on_with_another_face(desk, tmp_path):
+    job = desk.start("record", consent=True)
+    record_steps(desk, job, 1)
+    while not job.done:
+        desk.now_s += 1 / 30
+        desk.conductor.feed([desk.face(desk.looks.at((0.5, 0.5)), face_id=7)], desk.now_s)
+    assert job.error.code is ErrorCode.NO_FACE
+    assert len(written(tmp_path / "sessions", 5).samples) == 5
+
+
+def test_recordings_without_a_code_share_one_subject(desk, tmp_path):
+    record_steps(desk, desk.start("record", consent=True), 1)
+    assert written(tmp_path / "sessions", 5).subject == "unnamed"

@@ -74,3 +74,26 @@ def test_validation_drops_neither_a_glance_away_nor_a_bad_target_and_counts_blin
     again = desk.run("redo", redo=[0])
     assert again.targets[0].accuracy_deg == pytest.approx(attentive.targets[0].accuracy_deg)
     assert "measured again" in again.notes[0]
+
+
+def test_a_validation_notes_a_few_missed_targets_and_fails_on_more_than_a_third(calibrated):
+    desk = calibrated
+
+    def missing(count):
+        return lambda cue: desk.looks.closed if cue.step < count else desk.attentive(cue)
+
+    assert "2 of 8 targets gave no valid gaze" in desk.run("validate", missing(2)).notes[0]
+    for routine, count, redo in [("redo", 1, [5, 6, 7]), ("validate", 3, [])]:
+        with pytest.raises(CalibrationError) as caught:
+            desk.run(routine, missing(count), redo=redo)
+        assert caught.value.code is ErrorCode.TIMED_OUT
+
+
+def test_a_target_can_be_redone_after_a_click_but_not_after_a_load(desk):
+    desk.run(person=distracted(desk, 6, desk.looks.closed))
+    desk.click((0.8, 0.1))
+    assert bad(desk.run("redo")) == []
+    desk.calibrator.save("ada")
+    desk.calibrator.load("ada")
+    with pytest.raises(CalibrationError, match="nothing to redo"):
+        desk.start("redo", redo=[0])
