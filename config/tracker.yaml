@@ -105,3 +105,5 @@
     web_port: 8765
     # A secret that visitors give once, as /?token=...
     web_token: ""
+    # Whether the page shows the camera's picture. auto: not with a model that reads landmarks alone. (auto, always, never)
+    web_preview: "auto"

@@ -25,15 +25,15 @@ _OUTLINES = np.hstack([EYE_CORNERS[:, :1], UPPER_LIDS, EYE_CORNERS[:, 1:], LOWER
 class LiveView:
     """Image points are sent in 0..1 and unmirrored. The person shown is the largest face."""
 
-    def __init__(self, feed: Feed) -> None:
-        self._feed = feed
+    def __init__(self, feed: Feed, *, preview: bool = True) -> None:
+        self._feed, self._preview = feed, preview
         self._faces: list[Face] = []
         self._light = ""
         self._previewed_s = -math.inf
         self._arrivals_s: deque[float] = deque()
 
     def wants_image(self, now_s: float) -> bool:
-        return self._feed.watchers > 0 and now_s - self._previewed_s >= _PREVIEW_PERIOD_S
+        return self._preview and self._feed.watchers > 0 and now_s - self._previewed_s >= _PREVIEW_PERIOD_S
 
     def show_image(self, rgb: Array, now_s: float) -> None:
         self._previewed_s = now_s
@@ -49,7 +49,7 @@ class LiveView:
     def show_gazes(self, gazes: list[Gaze], now_s: float) -> None:
         """Call it for frames with no face too."""
         view: dict[str, Any] = {"rate_hz": self._rate_hz(now_s), "people": len(gazes), "light": self._light}
-        view |= {"reason": "No face is in view.", "point": None, "face": None}
+        view |= {"reason": "No face is in view.", "point": None, "face": None, "preview": self._preview}
         if gazes:
             gaze = gazes[0]
             missed = "" if gaze.point else "The gaze points away from the screen."
@@ -71,6 +71,7 @@ def _drawing(face: Face, gaze: Gaze) -> dict[str, Any]:
     length_m = min(_RAY_M, gaze.origin[2] / 2)
     start_px, end_px = camera.project(np.array([gaze.origin, gaze.origin + length_m * gaze.direction]))
     return {
+        "aspect": camera.width_px / camera.height_px,
         "eyes": (face.landmarks_px[_OUTLINES, :2] / size_px).round(4).tolist(),
         "pupils": (face.landmarks_px[PUPILS, :2] / size_px).round(4).tolist(),
         "ray": ((end_px - start_px) / size_px).round(4).tolist() if gaze.valid else None,

@@ -24,6 +24,9 @@ _WATCH_PERIOD_S = 0.25
 
 
 class WebNode(StageNode):
+    def configure(self) -> None:
+        self._shows_preview = self.options.shows_preview(self.settings.model)
+
     def activate(self) -> None:
         self._feed = Feed()
         self._watching: ExitStack | None = None
@@ -45,9 +48,11 @@ class WebNode(StageNode):
             self._stop_watching()
         elif self._watching is None:
             self._watching = until = ExitStack()
-            self._view = view = LiveView(self._feed)
+            self._view = view = LiveView(self._feed, preview=self._shows_preview)
             self.listen(FACES, lambda faces, _: view.see_faces(faces), until)
             self.listen(GAZES, lambda gazes, _: view.show_gazes(gazes, time.monotonic()), until)
+            if not self._shows_preview:
+                return
             if topic := self.options.image_topic:
                 kind, decode, qos = driver_format(topic, reliable=self.options.reliable_images)
                 self.subscribe(kind, topic, lambda image: self._preview(decode, image), qos, until)

@@ -170,3 +170,18 @@ def test_images_are_received_only_while_somebody_watches(site):
     site.app.until(lambda: readers() == 2)
     page.close()
     site.app.until(lambda: readers() == 1)
+
+
+def test_without_a_preview_the_page_says_so_and_receives_no_image(site):
+    def restart(preview):
+        assert all(site.app.transition("web", label) for label in ("deactivate", "cleanup"))
+        assert site.app.set("web", web_preview=preview, web_port=int(site.port)).successful
+        assert all(site.app.transition("web", label) for label in ("configure", "activate"))
+
+    restart("never")
+    site.open()
+    site.see("#no-preview")
+    site.see("#position.ok")
+    site.shoot("no-preview")
+    assert site.app.node.count_subscribers("usb/image_raw") == 1
+    restart("auto")

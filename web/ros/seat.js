@@ -13,7 +13,7 @@ export async function showPreview(jpegBase64) {
   const next = await createImageBitmap(new Blob([bytes], { type: "image/jpeg" }));
   picture?.close();
   picture = next;
-  draw();
+  draw(picture);
 }
 
 export function showSeating(live) {
@@ -25,7 +25,13 @@ export function showSeating(live) {
   setText(document.getElementById("advice"), problem || company || "You are well placed.");
   showCheck("distance", face?.distance, face && `${Math.round(20 * face.distance_m) * 5} cm`);
   showCheck("position", face?.position, face?.position ? "off-centre" : "centred");
-  showCheck("light", face || live.light ? live.light : undefined, live.light ? "too dark" : "enough");
+  // Light is judged from the picture.
+  showCheck("light", live.preview && (face || live.light) ? live.light : undefined, live.light ? "too dark" : "enough");
+  document.getElementById("no-preview").hidden = live.preview;
+  if (!live.preview) {
+    picture = null;
+    draw({ width: 640, height: face ? 640 / face.aspect : canvas.height * (640 / canvas.width) });
+  }
 }
 
 export function showNoCamera(reason) {
@@ -42,15 +48,15 @@ function showCheck(name, advice, value) {
   setText(item.lastChild, known ? value : "–");
 }
 
-function draw() {
-  const { width, height } = Object.assign(canvas, { width: picture.width * 2, height: picture.height * 2 });
+function draw(size) {
+  const { width, height } = Object.assign(canvas, { width: size.width * 2, height: size.height * 2 });
   const stroke = (colour, thickness, trace) => {
     context.beginPath();
     trace();
     Object.assign(context, { strokeStyle: colour, lineWidth: (thickness * height) / 480, lineCap: "round" }).stroke();
   };
   const polyline = (points) => points.forEach(([x, y]) => context.lineTo(x * width, y * height));
-  context.drawImage(picture, 0, 0, width, height);
+  if (picture) context.drawImage(picture, 0, 0, width, height);
   if (!seated) {
     context.setLineDash([height / 60, height / 50]);
     stroke("#ffffffc0", 2, () => context.ellipse(width / 2, height / 2, height / 4.4, height / 3.3, 0, 0, 2 * Math.PI));

@@ -1,10 +1,12 @@
 import json
+import shutil
 from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
 
 from emc_gaze.errors import SettingsError
+from emc_gaze.estimation.model import SHIPPED_DIR
 from emc_gaze.web.feed import Feed
 from emc_gaze.web.live import LiveView
 from emc_gaze.web.server import PageServer
@@ -130,3 +132,22 @@ def test_a_watcher_gets_the_latest_values_and_leaves_no_picture_behind():
     later = feed.watch()
     next(later)
     assert next(later) == b"event: state\ndata: 1\n\n"
+
+
+@pytest.mark.parametrize(
+    ("choice", "fine", "shown"),
+    [("auto", True, True), ("auto", False, False), ("always", False, True), ("never", True, False)],
+)
+def test_the_preview_follows_the_model_unless_it_is_set_and_the_page_is_told(tmp_path, choice, fine, shown):
+    folder = shutil.copytree(SHIPPED_DIR / "multirate", tmp_path / "model")
+    manifest = json.loads((folder / "model.json").read_text())
+    if not fine:
+        del manifest["branches"]["fine"]
+    (folder / "model.json").write_text(json.dumps(manifest))
+    feed = Feed()
+    watcher = feed.watch()
+    next(watcher)
+    view = LiveView(feed, preview=WebSettings(web_preview=choice).shows_preview(str(folder)))
+    view.show_gazes([], 0)
+    assert view.wants_image(0) is shown
+    assert json.loads(next(watcher).split(b"data: ")[1])["preview"] is shown
