@@ -7,6 +7,7 @@ from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 
+from emc_gaze.errors import SettingsError
 from emc_gaze.settings import Settings
 from emc_gaze_ros.options import Options
 
@@ -17,7 +18,7 @@ _OPTION_NAMES = {entry.name for entry in fields(Options)}
 READ_ONLY = {"autostart", "preset", "web"}
 # Read only while a node is being configured.
 FIXED = {"model", "backend", "keep_eye_pixels", "image_topic", "camera_info_topic", "reliable_images", "profile"}
-FIXED |= {"web_host", "web_port", "web_token"}
+FIXED |= {"web_host", "web_port", "web_token", "web_preview"}
 
 
 def names_of(node_name: str) -> list[str]:
@@ -48,6 +49,16 @@ def parse(values: Mapping[str, Any]) -> tuple[Settings, Options]:
     options = Options(**{name: value for name, value in typed.items() if name in _OPTION_NAMES})
     overrides = {name: value for name, value in typed.items() if name not in _OPTION_NAMES}
     return Settings.from_preset(options.preset, **overrides), options
+
+
+def check_change(values: Mapping[str, Any], changed: Mapping[str, Any]) -> None:
+    """Checks `changed` together with the sound ones of `values`. The others may be still to be mended."""
+    sound = {}
+    for name, value in values.items():
+        with suppress(SettingsError):
+            parse({name: value})
+            sound[name] = value
+    parse({**sound, **changed})
 
 
 def _as_meant(value: Any, default: Any) -> Any:

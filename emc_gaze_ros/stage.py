@@ -136,8 +136,8 @@ class StageNode(LifecycleNode):
                 settings, options = parameters.parse(self.values | changed)
                 self.change(settings, options)
                 self.settings, self.options = settings, options
-            else:
-                parameters.parse(changed)  # The other values may be bad, and still to be mended.
+            elif changed:
+                parameters.check_change(self.values, changed)
         except GazeError as error:
             return SetParametersResult(successful=False, reason=str(error))
         self.values |= changed

@@ -4,10 +4,11 @@ from pathlib import Path
 import pytest
 import yaml
 
+from emc_gaze.errors import SettingsError
 from emc_gaze.settings import PRESETS, Settings
 from emc_gaze_ros.graph import ARGUMENTS, environment
 from emc_gaze_ros.options import Options
-from emc_gaze_ros.parameters import FIELDS, parse
+from emc_gaze_ros.parameters import FIELDS, check_change, parse
 
 ROOT = Path(__file__).resolve().parents[2]
 PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
@@ -31,6 +32,12 @@ def test_every_launch_argument_is_a_parameter():
 def test_values_are_read_as_people_type_them():
     settings, options = parse({"source": 2, "loop": "True", "ema_time_s": 1, "screen_center_m": [0, 1, 0]})
     assert (options.source, options.loop, options.screen.center_m, settings.ema_time_s) == ("2", True, (0, 1, 0), 1)
+
+
+def test_a_change_is_checked_with_the_other_values_but_not_refused_for_their_faults():
+    check_change({"web_token": "x" * 16, "web_port": -1}, {"web_host": "0.0.0.0"})
+    with pytest.raises(SettingsError, match="web_token"):
+        check_change({"web_token": ""}, {"web_host": "0.0.0.0"})
 
 
 @pytest.mark.parametrize("own", [None, *OWN_TRANSPORTS])
