@@ -87,7 +87,7 @@ class Clicks:
         return np.hstack(
             [
                 np.eye(2) * _BIAS_RAD,
-                np.diag(reading.angles_rad - reading.head_rad) * _GAIN,
+                np.diag(reading.angles_rad) * _GAIN,
                 -slopes[0],
                 np.kron(reading.embedding * self._embedding_rad, np.eye(2)),
             ]

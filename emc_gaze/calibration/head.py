@@ -30,7 +30,7 @@ _SUSPECT_ERROR_RAD = math.radians(4)
 class RidgeHead:
     priors: Priors
     bias_rad: Array  # (2,)
-    gain: Array  # (2,), of the eyes' turn in the head. On the whole gaze it would turn each head move into an error.
+    gain: Array  # (2,)
     embedding_weights: Array  # (E, 2)
     pixel_weights: Array  # (P, 2)
     motion_weights: Array  # (6, 2)
@@ -49,8 +49,7 @@ class RidgeHead:
         fade = 1 / (1 + (self.distance_from_calibration(reading) / self.priors.pixel_reach) ** 2)
         motion_rad = (reading.head_state - self.head_mean) @ self.motion_weights
         angles_rad: Array = (
-            reading.head_rad
-            + (reading.angles_rad - reading.head_rad) * self.gain
+            reading.angles_rad * self.gain
             + self.bias_rad
             + reading.embedding @ self.embedding_weights
             + fade * ((reading.pixels - self.pixel_mean) @ self.pixel_weights)
@@ -82,7 +81,7 @@ def fit_ridge_head(
     motion_scales = priors.head_motion_rad / HEAD_SCALES * (ranges / HEAD_SCALES > _MIN_HEAD_RANGE)
     groups = (seen.embeddings * priors.embedding_rad, seen.pixels * priors.pixels_rad, seen.head_states * motion_scales)
     features = np.hstack([group - group.mean(axis=0) for group in groups])
-    coupled = bias_and_gain(seen.angles_rad - seen.head_rad, priors.bias_rad, priors.gain)
+    coupled = bias_and_gain(seen.angles_rad, priors.bias_rad, priors.gain)
     suspects = set(settled.suspects if settled else ())
     while True:
         plane = settled.plane if settled else fit_screen(seen, screen, suspects)
@@ -113,8 +112,7 @@ def _unscaled(solution: Solution, seen: Observations, priors: Priors, motion_sca
     embedding, pixels, motion = np.split(solution.weights, np.cumsum([seen.embeddings.shape[1], seen.pixels.shape[1]]))
     embedding_weights = embedding * priors.embedding_rad
     extra_gain = solution.shared[2:] * priors.gain
-    in_head_rad = (seen.angles_rad - seen.head_rad).mean(axis=0)
-    centring_rad = in_head_rad * extra_gain + seen.embeddings.mean(axis=0) @ embedding_weights
+    centring_rad = seen.angles_rad.mean(axis=0) * extra_gain + seen.embeddings.mean(axis=0) @ embedding_weights
     return RidgeHead(
         priors=priors,
         bias_rad=solution.shared[:2] * priors.bias_rad - centring_rad,

@@ -20,9 +20,9 @@ class Observations:
         self.targets = [sample.target for sample in samples]
         self._indices = np.array([sample.target_index for sample in samples])
         self.rows_by_target = {int(index): np.flatnonzero(self._indices == index) for index in np.unique(self._indices)}
-        self.angles_rad, self.head_rad, self.embeddings, self.pixels, self.head_states, self.optical_from_view = (
+        self.angles_rad, self.embeddings, self.pixels, self.head_states, self.optical_from_view = (
             np.array([getattr(reading, name) for reading in readings], np.float64)
-            for name in ("angles_rad", "head_rad", "embedding", "pixels", "head_state", "optical_from_view")
+            for name in ("angles_rad", "embedding", "pixels", "head_state", "optical_from_view")
         )
         self._doubts = np.array(
             [reading.spread_rad[1] / USUAL_SPREAD_RAD / max(reading.visibility, MIN_TRUST) for reading in readings]

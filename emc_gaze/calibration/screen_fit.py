@@ -38,7 +38,7 @@ def fit_screen(seen: Observations, screen: Screen, suspects: Collection[int]) ->
         target_rad, slopes = target_angles(
             seen.offsets_m(moved_plane(screen, amounts)), seen.optical_from_view, modes_m
         )
-        coupled = np.concatenate([slopes, bias_and_gain(target_rad - seen.head_rad, _BIAS_RAD, _GAIN)], axis=2)
+        coupled = np.concatenate([slopes, bias_and_gain(target_rad, _BIAS_RAD, _GAIN)], axis=2)
         residuals_rad = seen.angles_rad - target_rad + slopes @ amounts
         amounts = solve(np.empty((len(noise), 0)), coupled, residuals_rad, noise).shared[:SCREEN_MODES]
     return moved_plane(screen, amounts)
