@@ -15,6 +15,8 @@ RADIUS_90 = math.sqrt(-2 * math.log(0.1))
 _MEAN_ERROR = math.sqrt(math.pi / 2)  # and its mean length is this many
 # Calibration makes the point right. The ray also depends on where the screen and the eyes truly are.
 _GEOMETRY_RAD = 0.016
+# The mesh was trained on real faces and the fine branch on rendered ones, so they err differently and average well.
+_ANCHOR_SHARE = 0.25
 _CLEARLY_VISIBLE = 0.9
 _HEAD_ONLY_RADIUS_RAD = math.radians(30)
 
@@ -45,11 +47,13 @@ def _blend(features: Features, profile: Profile | None) -> tuple[Array, float]:
     # A profile made without eye pixels has no fine head, and calibrated coarse beats uncalibrated fine.
     if features.fine is None or (profile is not None and fine_head is None):
         return _direction(features.coarse, coarse_head), _radius_rad(features.coarse, coarse_head, profile)
-    direction = _direction(features.fine, fine_head)
+    direction = anchor = _direction(features.fine, fine_head)
+    if features.anchor is not None:
+        anchor = _direction(features.anchor, coarse_head)
+        direction = direction + _ANCHOR_SHARE * (anchor - direction)
     if features.coarse_weight:
-        anchor = _direction(features.anchor, coarse_head) if features.anchor else direction
-        direction = unit(direction + features.coarse_weight * (_direction(features.coarse, coarse_head) - anchor))
-    return direction, _radius_rad(features.fine, fine_head, profile)
+        direction = direction + features.coarse_weight * (_direction(features.coarse, coarse_head) - anchor)
+    return unit(direction), _radius_rad(features.fine, fine_head, profile)
 
 
 def _direction(reading: Reading, head: RidgeHead | None) -> Array:

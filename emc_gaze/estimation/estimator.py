@@ -22,11 +22,12 @@ _MIN_VISIBILITY = 0.5
 
 def read_still(model: Model, face: Face) -> Features:
     """Both branches on one frame, with no history."""
-    return _features(face, model.coarse.read(face), model.read_fine(face))
+    coarse, fine = model.coarse.read(face), model.read_fine(face)
+    return _features(face, coarse, fine, coarse if fine else None)
 
 
 def _features(
-    face: Face, coarse: Reading, fine: Reading | None, anchor: Reading | None = None, coarse_weight: float = 0.0
+    face: Face, coarse: Reading, fine: Reading | None, anchor: Reading | None, coarse_weight: float = 0.0
 ) -> Features:
     return Features(
         face_id=face.face_id,
@@ -93,7 +94,7 @@ class Estimator:
         if due or urgent:
             history.fine, history.anchor = self.model.read_fine(face), coarse
             history.frames_since_fine, history.coarse_weight = 0, 0.0
-        anchor = history.anchor if settings.blend == "change" and history.coarse_weight and history.fine else None
+        anchor = history.anchor if settings.blend == "change" and history.fine else None
         features = _features(face, coarse, history.fine, anchor, history.coarse_weight)
         history.was_valid = features.reason is Reason.OK
         return features

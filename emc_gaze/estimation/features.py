@@ -21,7 +21,10 @@ class Reading:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Features:
-    """The gaze is `fine + coarse_weight * (coarse - anchor)`. Without an anchor `fine` stands in, which mixes them."""
+    """The gaze is a fixed mix of `fine` and `anchor`, plus `coarse_weight * (coarse - anchor)`.
+
+    Without an anchor `fine` stands in for it, which gives LIPE V2's own blend.
+    """
 
     face_id: int
     stamp_s: float

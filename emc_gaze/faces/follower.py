@@ -96,7 +96,7 @@ def _motion_columns(points: Array) -> Array:
     """The image flow (2N, 6) of centred points (N, 3) for a small shift, growth, roll, yaw and pitch."""
     x, y, z = points.T
     one, zero = np.ones_like(x), np.zeros_like(x)
-    return np.stack([[one, zero, x, -y, z, zero], [zero, one, y, x, zero, z]]).transpose(2, 0, 1).reshape(-1, 6)
+    return np.array([[one, zero, x, -y, z, zero], [zero, one, y, x, zero, z]]).transpose(2, 0, 1).reshape(-1, 6)
 
 
 def _eyes(picture: Array, centres: Array) -> Array:

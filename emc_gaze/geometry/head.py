@@ -75,7 +75,7 @@ def view_landmarks(landmarks_px: Array, intrinsics: Intrinsics) -> tuple[Array, 
     rays = intrinsics.rays(landmarks_px[:, :2])
     left, right = rays[EYE_CORNERS].sum(axis=1)
     optical_from_view = view_frame(left + right, right - left)
-    points = rays @ optical_from_view
+    points: Array = rays @ optical_from_view
     points /= points[:, 2:]
     # Off the axis a pinhole stretches a face by 1/cos one way and 1/cos² the other; the mesh's depth follows the mean.
     points[:, 2] = landmarks_px[:, 2] * (optical_from_view[2, 2] ** 1.5 / intrinsics.fx_px)

@@ -1,4 +1,4 @@
-# The latest calibration to be put to use, and what the calibration node is doing.
+# The calibration of the largest face in view, and what the calibration node is doing.
 
 string routine       # The one under way; else empty.
 bool calibrated

@@ -1,4 +1,4 @@
-# What the networks say of one face. The gaze is fine + coarse_weight * (coarse - anchor).
+# What the networks say of one face. The gaze is a fixed mix of fine and anchor, plus coarse_weight * (coarse - anchor).
 
 int32 face_id          # As in Face.
 uint8 reason           # A constant of Gaze: OK, or why the gaze will not be valid.
