@@ -15,7 +15,7 @@ from emc_gaze_training.simulator.anatomy import LID_SHAPES
 from emc_gaze_training.simulator.appearance import SKIN_TONES
 from emc_gaze_training.simulator.lighting import Light, make_light
 from emc_gaze_training.simulator.person import Person, make_person
-from emc_gaze_training.simulator.pose import Pose
+from emc_gaze_training.simulator.pose import Expression, Pose
 from emc_gaze_training.simulator.randomness import pick, stream
 from emc_gaze_training.simulator.scene import make_scene
 from emc_gaze_training.simulator.seating import any_desk, keep_in_view, plain_desk, within_eye_range
@@ -143,12 +143,12 @@ def _balanced_person(seed: str, index: int, head: Path | None) -> Person:
     return make_person(seed, head=head, skin_tone=skin_tone, lid_shape=lid_shape, glasses=index % 3 == 2)
 
 
-def _calibrated_at_plain_desk(seed: str, index: int, head: Path | None) -> Sitting:
+def _calibrated_at_plain_desk(seed: str, index: int, head: Path | None, light: str | None = None) -> Sitting:
     random = stream(seed, "plan")
     screen, seat = plain_desk(random)
     sitting = Sitting(
         person=_balanced_person(seed, index, head),
-        scene=make_scene(seed, Intrinsics.from_fov(640, 480, random.uniform(55, 70)), screen=screen),
+        scene=make_scene(seed, Intrinsics.from_fov(640, 480, random.uniform(55, 70)), screen=screen, light=light),
         screen=screen,
         seat=seat,
         random=random,
@@ -159,8 +159,8 @@ def _calibrated_at_plain_desk(seed: str, index: int, head: Path | None) -> Sitti
     return sitting
 
 
-def _benchmark(seed: str, index: int, head: Path | None) -> Sitting:
-    sitting = _calibrated_at_plain_desk(seed, index, head)
+def _benchmark(seed: str, index: int, head: Path | None, light: str | None = None) -> Sitting:
+    sitting = _calibrated_at_plain_desk(seed, index, head, light)
     for point in _EXTRA_POINTS:
         sitting.hold("extra", point, 2)
     for _ in range(15):
@@ -174,6 +174,16 @@ def _benchmark(seed: str, index: int, head: Path | None) -> Sitting:
         shift_m = np.array([0.03 * np.cos(angle + 1), -0.015 * np.sin(angle), 0.035 * np.cos(2 * angle)])
         poses.append(sitting.pose(centre_m, turn_deg=turn_deg, shift_m=shift_m))
     sitting.add("head_motion", Target(point=_CENTRE), poses)
+    return sitting
+
+
+def _basic_benchmark(seed: str, index: int, head: Path | None) -> Sitting:
+    """The benchmark's recipe with nothing over the eyes, no expressions, and light from the front."""
+    sitting = _benchmark(seed, index, head, "even")
+    person = sitting.person
+    traits = person.traits | {"glasses": "no", "fringe": "no"}
+    sitting.person = replace(person, glasses=None, fringe_mm=person.fringe_mm[:0], traits=traits)
+    sitting.shots = [replace(shot, pose=replace(shot.pose, expression=Expression())) for shot in sitting.shots]
     return sitting
 
 
@@ -199,6 +209,7 @@ PLANS: dict[str, Callable[[str, int, Path | None], Sitting]] = {
     "training": _training,
     "validation": _benchmark,
     "benchmark": _benchmark,
+    "benchmark-basic": _basic_benchmark,
     "protocol": _protocol,
     "protocol-test": _protocol,
 }
