@@ -1,0 +1,1 @@
+"""`make bench`: the speed and accuracy tables of the docs."""
