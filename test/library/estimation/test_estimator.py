@@ -1,0 +1,78 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from clips import demo_faces, demo_images, demo_truth
+
+from emc_gaze import Reason, Settings
+from emc_gaze.estimation import model as model_module
+from emc_gaze.estimation.estimator import Estimator, read_still
+from emc_gaze.estimation.model import Model
+from emc_gaze.faces.finder import FaceFinder
+
+
+def run(faces, preset="default", **overrides):
+    settings = Settings.from_preset(preset, **overrides)
+    estimator = Estimator(Model(settings.model), settings)
+    return [estimator.update([face])[0] for face in faces]
+
+
+def fine_frames(features):
+    return [n for n, entry in enumerate(features) if n == 0 or entry.fine is not features[n - 1].fine]
+
+
+@pytest.mark.parametrize("period", [1, 3, 5])
+def test_patches_are_cut_only_on_every_nth_frame(monkeypatch, period):
+    cut_at, cut = [], model_module.cut_patches
+    monkeypatch.setattr(model_module, "cut_patches", lambda face, *rest: cut_at.append(face) or cut(face, *rest))
+    faces = demo_faces()[:60]
+    features = run(faces, "lipe", fine_period=period)
+    assert cut_at == faces[::period]
+    assert fine_frames(features) == list(range(0, 60, period))
+    assert len({id(entry.coarse) for entry in features}) == 60
+
+
+def test_the_lipe_preset_is_the_published_scheme():
+    settings = Settings.from_preset("lipe")
+    layout = Model(settings.model).fine.layout
+    assert (settings.fine_period, settings.blend, settings.fine_on_saccade) == (3, "mix", False)
+    assert (layout.anchor, layout.height_px, 2 * layout.width_px) == ("pupil", 8, 4 * 8)
+
+
+def test_the_coarse_weight_rises_when_the_eyes_move():
+    features = run(demo_faces()[:216], "lipe")
+    between = [n for n in range(3, 216) if n % 3]
+    moved = np.array(
+        [any(row["movement"] == "saccade" for row in demo_truth()[n - n % 3 + 1 : n + 1]) for n in between]
+    )
+    weights = np.array([features[n].coarse_weight for n in between])
+    assert weights[moved].mean() > 0.7
+    assert np.median(weights[~moved]) < 0.2
+
+
+def test_a_saccade_runs_the_fine_branch_at_once():
+    truth, fresh = demo_truth()[:216], set(fine_frames(run(demo_faces()[:216], fine_period=3)))
+    jumps = [n for n in range(1, 216) if np.hypot(*np.subtract(truth[n]["point"], truth[n - 1]["point"])) > 0.25]
+    open_eyed = [n for n in jumps if truth[n]["blink"] == 0]
+    assert len(open_eyed) > 3
+    assert set(open_eyed) <= fresh
+    assert len(fresh) < 216 / 2
+
+
+def test_a_face_without_pixels_gets_the_coarse_branch_alone():
+    (features,) = run([replace(demo_faces()[0], eye_region=None)])
+    assert features.fine is None
+    assert features.reason is Reason.OK
+
+
+def test_covered_eyes_are_not_valid():
+    rgb, face = demo_images()[10].copy(), demo_faces()[10]
+    (left, top), (right, bottom) = face.landmarks_px[[71, 346], :2].astype(int)
+    rgb[top:bottom, left : right + 10] = 25
+    assert read_still(Model("multirate"), FaceFinder().observe(rgb)[0]).reason in (Reason.EYES_HIDDEN, Reason.BLINK)
+
+
+def test_tiny_eyes_are_reported():
+    face = demo_faces()[0]
+    far = replace(face, landmarks_px=face.landmarks_px / 6)
+    assert read_still(Model("multirate"), far).reason is Reason.EYES_TOO_SMALL

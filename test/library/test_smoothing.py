@@ -1,0 +1,64 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from emc_gaze import Gaze, Reason, Settings
+from emc_gaze.geometry.angles import angles_from_direction, direction_from_angles
+from emc_gaze.smoothing import Smoother
+
+
+def gaze(stamp_s, yaw_deg, **changes):
+    direction = direction_from_angles(np.radians([yaw_deg, 0]))
+    plain = Gaze(
+        face_id=1,
+        stamp_s=stamp_s,
+        reason=Reason.OK,
+        calibrated=False,
+        point=(yaw_deg, 0.0),
+        origin=np.zeros(3),
+        direction=direction,
+        head_direction=direction,
+        radius_rad=0.1,
+    )
+    return replace(plain, **changes)
+
+
+def yaws_deg(gazes, **settings):
+    smoother = Smoother(Settings(**settings))
+    return np.degrees([angles_from_direction(smoother.update([entry])[0].direction)[0] for entry in gazes])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_one_euro_calms_a_fixation_and_follows_a_saccade(seed):
+    raw_deg = np.repeat([0, 10], 90) + np.random.default_rng(seed).normal(0, 0.5, 180)
+    smooth_deg = yaws_deg([gaze(n / 30, yaw) for n, yaw in enumerate(raw_deg)])
+    assert smooth_deg[30:90].std() < 0.2
+    assert smooth_deg[92] > 8.5
+
+
+@pytest.mark.parametrize("rate_hz", [10, 30, 90])
+def test_the_average_goes_by_stamps_not_by_frames(rate_hz):
+    gazes = [gaze(n / rate_hz, float(n > 0)) for n in range(rate_hz // 10 + 1)]
+    assert yaws_deg(gazes, smoothing="ema", ema_time_s=0.1)[-1] == pytest.approx(1 - np.exp(-1), abs=1e-3)
+
+
+def test_a_blink_holds_the_last_gaze_and_leaves_no_trace():
+    gazes = [gaze(0, 5), gaze(0.03, -40, reason=Reason.BLINK), gaze(0.06, 5)]
+    assert yaws_deg(gazes) == pytest.approx([5, 5, 5])
+
+
+@pytest.mark.parametrize("next_stamp_s", [3.0, 15.0])
+def test_a_break_in_time_resets_the_filter(next_stamp_s):
+    assert yaws_deg([gaze(10, 0), gaze(next_stamp_s, 1)], smoothing="ema", ema_time_s=10.0)[-1] == pytest.approx(1)
+
+
+def test_equal_stamps_still_move_the_filter():
+    assert yaws_deg([gaze(0, 0)] + [gaze(0, 10)] * 10)[-1] > 9
+
+
+def test_faces_are_filtered_apart():
+    smoother = Smoother(Settings())
+    for n in range(3):
+        first, second = smoother.update([gaze(n / 30, 0), gaze(n / 30, 20, face_id=2)])
+    assert (first.point[0], second.point[0]) == (0, 20)
