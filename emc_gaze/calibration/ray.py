@@ -17,7 +17,7 @@ _MEAN_ERROR = math.sqrt(math.pi / 2)  # and its mean length is this many
 _GEOMETRY_RAD = 0.016
 # The mesh was trained on real faces and the fine branch on rendered ones, so they err differently and average well.
 _ANCHOR_SHARE = 0.25
-_CLEARLY_VISIBLE = 0.9
+_CLEARLY_VISIBLE = 0.7
 _HEAD_ONLY_RADIUS_RAD = math.radians(30)
 
 
