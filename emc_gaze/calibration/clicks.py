@@ -9,11 +9,12 @@ import numpy as np
 from emc_gaze.arrays import Array
 from emc_gaze.calibration.head import RidgeHead
 from emc_gaze.calibration.profile import Profile
+from emc_gaze.calibration.ray import gaze_from_features
 from emc_gaze.calibration.rls import Observation, RobustRls
 from emc_gaze.calibration.screen_fit import target_angles
-from emc_gaze.calibration.touch_up import residual_rad
 from emc_gaze.estimation.features import Features, Reading
-from emc_gaze.geometry.screen import Plane, Point, Target
+from emc_gaze.geometry.angles import angles_from_direction
+from emc_gaze.geometry.screen import Plane, Point
 
 # How far a profile may drift, as standard deviations. A bumped camera moves and turns the screen as one body.
 _BIAS_RAD = math.radians(3)
@@ -22,6 +23,7 @@ _SHIFT_M = 0.02
 _TURN_RAD = math.radians(5)
 _EMBEDDING_SHARE = 0.5  # of the model's own prior
 
+_USUAL_ERROR_DEG = 2.5
 _MIN_NOISE_RAD = math.radians(1)
 _MAX_ERROR_RAD = math.radians(25)
 _PLACES_TO_BLEND = (2, 6)  # none of the online head up to the first, all of it from the second
@@ -34,9 +36,8 @@ class Clicks:
         self.explicit = explicit
         self.count = 0
         self._head = explicit.fine or explicit.coarse
-        priors = self._head.priors
-        self._noise_rad = max(math.hypot(priors.target_noise_rad, priors.frame_noise_rad), _MIN_NOISE_RAD)
-        self._embedding_rad = priors.embedding_rad * _EMBEDDING_SHARE
+        self._noise_rad = max(math.radians(explicit.error_deg or _USUAL_ERROR_DEG), _MIN_NOISE_RAD)
+        self._embedding_rad = self._head.priors.embedding_rad * _EMBEDDING_SHARE
         self._rls = RobustRls(10 + self._head.embedding_weights.size)
 
     @property
@@ -46,15 +47,18 @@ class Clicks:
 
     def add(self, point: Point, frames: Sequence[Features]) -> bool:
         """Learn from a click and the valid frames just before it. False if the eyes seem to have been elsewhere."""
-        target = Target(point=point)
-        readings = [frame.fine if self.explicit.fine else frame.coarse for frame in frames]
-        usable = [reading for reading in readings if reading is not None]
-        if not usable:
+        explicit = self.explicit
+        reading = frames[-1].fine if explicit.fine else frames[-1].coarse
+        if reading is None:
             return False
-        error_rad = np.median([residual_rad(self._head, self.explicit.plane, target, each) for each in usable], axis=0)
+        # Against the gaze that the person sees, which is made of both branches.
+        gazes = [gaze_from_features(frame, explicit.screen, explicit) for frame in frames]
+        pairs = np.array([(explicit.plane.position_m(point) - gaze.origin, gaze.direction) for gaze in gazes])
+        angles_rad = angles_from_direction(pairs @ reading.optical_from_view)
+        error_rad = np.median(angles_rad[:, 0] - angles_rad[:, 1], axis=0)
         if not math.hypot(*error_rad) <= _MAX_ERROR_RAD:
             return False
-        click = Observation(point, self._design(point, usable[-1]) / self._noise_rad, error_rad / self._noise_rad)
+        click = Observation(point, self._design(point, reading) / self._noise_rad, error_rad / self._noise_rad)
         self._rls.update(click)
         self.count += click.trusted
         return click.trusted
