@@ -54,7 +54,7 @@
     # Between fine frames: mix leans toward the coarse estimate; change adds the coarse estimate's change. (change, mix)
     # blend: "change"
     # Speed of the pupil landmarks at which the coarse weight reaches 1. (0.001 to 1)
-    saccade_speed_m_s: 0.03
+    saccade_speed_m_s: 0.02
 
     # ---- calibration ----
     # The screen's width. (1 to 100000)

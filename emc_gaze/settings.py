@@ -90,7 +90,7 @@ class Settings:
         among=("change", "mix"),
     )
     saccade_speed_m_s: float = setting(
-        0.03, "estimator", "Speed of the pupil landmarks at which the coarse weight reaches 1.", within=(0.001, 1.0)
+        0.02, "estimator", "Speed of the pupil landmarks at which the coarse weight reaches 1.", within=(0.001, 1.0)
     )
 
     settle_s: float = setting(

@@ -9,6 +9,7 @@ from emc_gaze.geometry.mesh import EYE_CORNERS, LID_GAP
 
 _SHUT_RATIO = 0.09  # below this nobody's eyes are open
 _AJAR_RATIO = 0.125  # shut eyes must pass this to count as open again, unless they were narrower before
+_CLEARLY_OPEN_RATIO = 0.2  # anything less must last before it ends a blink: it may be a hand over shut eyes
 _BLINK_SHARE = 0.55  # of the recent ratio
 _REOPEN_SHARE = 0.88  # lids rise slowly, and until they are up the eyes seem to look down
 _RECENT_FRAMES = 9
@@ -39,14 +40,13 @@ class BlinkDetector:
 
     def update(self, ratio: float, step_s: float) -> bool:
         """Whether eyes with this aspect ratio are blinking or closed."""
-        usual = statistics.median(self._recent) if self._recent else None
-        ajar = min(_AJAR_RATIO, _REOPEN_SHARE * usual) if usual else _AJAR_RATIO
+        usual = statistics.median(self._recent) if self._recent else 0.0
+        ajar = min(_AJAR_RATIO, _REOPEN_SHARE * usual or _AJAR_RATIO)
         self._shut = ratio < _SHUT_RATIO or (self._shut and ratio < ajar)
         if self._shut:
             self._narrow_s = step_s
             return True
-        share = _REOPEN_SHARE if self._narrow_s else _BLINK_SHARE
-        if usual and ratio < share * usual:
+        if ratio < (max(_REOPEN_SHARE * usual, _CLEARLY_OPEN_RATIO) if self._narrow_s else _BLINK_SHARE * usual):
             self._narrow_s += step_s
             if self._narrow_s <= _LONGEST_HALF_BLINK_S:
                 return True

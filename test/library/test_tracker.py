@@ -104,7 +104,8 @@ def test_a_real_persons_closed_eyes_are_invalid_and_open_ones_valid(shared):
     tracker, frames = Tracker(), VideoSource(shared / "data/clips/expressive.mp4")
     valid = np.array([tracker.process(frame.rgb, frame.position_s)[0].valid for frame in frames])
     assert not valid[20:135].any()
-    assert valid[180:].mean() > 0.85
+    assert valid[180:420].mean() > 0.9  # she blinks three times
+    assert not valid[440:].any()
 
 
 def test_the_runtime_imports_neither_ros_nor_torch():

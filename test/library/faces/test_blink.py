@@ -35,5 +35,5 @@ def test_eyes_that_stay_shut_stay_flagged():
     assert flags([0.3] * 20 + [0.03, 0.1] * 100)[20:].all()
 
 
-def test_narrow_eyes_open_again_after_a_blink():
-    assert not flags([0.115] * 20 + [0.03] * 4 + [0.115] * 20)[24:].any()
+def test_narrow_eyes_open_again_within_a_fifth_of_a_second_of_a_blink():
+    assert not flags([0.115] * 20 + [0.03] * 4 + [0.115] * 20)[30:].any()
