@@ -8,7 +8,7 @@ import typer
 from emc_gaze_training.commands.train import Data, Device, Overrides, RunFolder
 from emc_gaze_training.config import overridden
 
-# Short and gentle: a few people must not undo what thousands taught. A recording's screen pose is often a guess,
+# Short and gentle: a few people must not undo what hundreds taught. A recording's screen pose is often a guess,
 # so the uncalibrated direction counts for little.
 _GENTLE = (
     "run.steps=300",

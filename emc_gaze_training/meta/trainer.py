@@ -167,7 +167,7 @@ class Trainer:
         self._seed(self.step)
         self.learner.train()
         if self._fine_tuning:
-            # A few people's statistics would undo what thousands taught.
+            # A few people's statistics would undo what hundreds taught.
             for module in self.learner.modules():
                 if isinstance(module, nn.BatchNorm2d):
                     module.eval()
