@@ -36,7 +36,7 @@ def test_a_saccade_or_a_blink_asks_for_the_mesh(then):
 
 @pytest.mark.parametrize(("keep_eye_pixels", "least", "most"), [(True, 0.1, 0.35), (False, 1, 1.1)])
 def test_the_mesh_is_spared_only_where_pixels_tell_the_gaze(monkeypatch, keep_eye_pixels, least, most):
-    finder, calls = FaceFinder(keep_eye_pixels=keep_eye_pixels), []
+    finder, calls = FaceFinder(mesh_period=10, keep_eye_pixels=keep_eye_pixels), []
     mesh = finder._backend.mesh
     monkeypatch.setattr(finder._backend, "mesh", lambda crop: calls.append(1) or mesh(crop))
     frames = range(216, 330)  # the head moves
