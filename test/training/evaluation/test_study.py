@@ -11,7 +11,8 @@ from emc_gaze_training.evaluation.report import write_report
 from emc_gaze_training.evaluation.study import StudyData, run_study
 from emc_gaze_training.evaluation.summary import spread
 
-BUDGET = Budget(steps=2, episodes=1, overrides=["episodes.queries=6"], device="cpu", jobs=2)
+EPISODE = ["episodes.samples_per_target=2", "episodes.queries=6"]
+BUDGET = Budget(steps=2, episodes=1, overrides=EPISODE, device="cpu", jobs=2)
 ONLY = ["screen-head", "split-1"]
 
 
