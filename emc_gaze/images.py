@@ -1,4 +1,4 @@
-"""Decodes the images that ROS drivers publish and bags hold into RGB, without ROS."""
+"""Checks images, and decodes those that ROS drivers publish and bags hold into RGB, without ROS."""
 
 import struct
 from array import array
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from emc_gaze.errors import ImageError
 
 MIN_SIDE_PX = 32
+MAX_SIDE_PX = 8192
 MAX_PIXELS = 4096 * 4096
 
 Buffer = bytes | bytearray | memoryview | array | NDArray[np.uint8]  # type: ignore[type-arg]
@@ -53,6 +54,16 @@ _JPEG_START = b"\xff\xd8"
 _JPEG_FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 
 
+def checked_rgb(rgb: object) -> NDArray[np.uint8]:
+    """An image that the tracker can use, as a contiguous array."""
+    if not isinstance(rgb, np.ndarray):
+        raise ImageError(f"An image must be a NumPy array, not {type(rgb).__name__}.")
+    if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3:
+        raise ImageError(f"An image must be RGB, uint8 of shape (height, width, 3), not {rgb.dtype} {rgb.shape}.")
+    check_size(rgb.shape[1], rgb.shape[0])
+    return np.ascontiguousarray(rgb)
+
+
 def decode_raw(
     data: Buffer, *, encoding: str, width_px: int, height_px: int, step_bytes: int, big_endian: bool = False
 ) -> NDArray[np.uint8]:
@@ -60,7 +71,7 @@ def decode_raw(
     layout = _LAYOUTS.get(encoding)
     if layout is None:
         raise ImageError(f"Unknown image encoding {encoding!r}. Set the driver to one of: {', '.join(_LAYOUTS)}.")
-    _check_size(width_px, height_px)
+    check_size(width_px, height_px)
     if (layout.subsampled and width_px % 2) or (layout.chroma_plane and height_px % 2):
         raise ImageError(f"A {encoding} image cannot be {width_px}x{height_px}. Set the driver to an even size.")
 
@@ -86,7 +97,7 @@ def decode_compressed(data: Buffer) -> NDArray[np.uint8]:
     flat = np.frombuffer(data, np.uint8)
     damaged = "The compressed image is cut short or damaged. Check the camera's cable and the network."
     try:
-        _check_size(*_declared_size_px(flat.data))
+        check_size(*_declared_size_px(flat.data))
     except struct.error as error:
         raise ImageError(damaged) from error
     # CameraInfo describes the pixels as they are stored, so an EXIF rotation must not turn them.
@@ -114,10 +125,11 @@ def _declared_size_px(data: memoryview) -> tuple[int, int]:
         offset += 1 if marker == 0xFF else 2 + length
 
 
-def _check_size(width_px: int, height_px: int) -> None:
+def check_size(width_px: int, height_px: int) -> None:
     if min(width_px, height_px) < MIN_SIDE_PX:
         raise ImageError(f"A {width_px}x{height_px} image is too small to show eyes. Set the camera to 640x480.")
-    if width_px * height_px > MAX_PIXELS:
+    if width_px * height_px > MAX_PIXELS or max(width_px, height_px) > MAX_SIDE_PX:
         raise ImageError(
-            f"A {width_px}x{height_px} image is too large: the limit is {MAX_PIXELS:,} pixels. Lower the camera's size."
+            f"A {width_px}x{height_px} image is too large: the limits are {MAX_PIXELS:,} pixels, and {MAX_SIDE_PX} a "
+            "side. Lower the camera's size, or shrink the image."
         )
