@@ -2,13 +2,13 @@
 
 import hashlib
 import json
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from emc_gaze.arrays import Array
 from emc_gaze.errors import ModelError
@@ -49,10 +49,20 @@ def network_inputs(face: Face, layout: PatchLayout | None) -> dict[str, Array]:
     return inputs
 
 
+def _silent_onnxruntime() -> Any:
+    """Its wheels report to Microsoft and store a device id, unless they are told not to before the import."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()  # all that can be done once an app has imported it first
+    return onnxruntime
+
+
 class Branch:
     def __init__(self, path: Path, priors: Priors, layout: PatchLayout | None) -> None:
         self.priors, self.layout = priors, layout
         self.content = path.read_bytes()
+        onnxruntime = _silent_onnxruntime()
         options = onnxruntime.SessionOptions()
         # The networks are small: more threads would only spin.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
