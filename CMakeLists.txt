@@ -17,7 +17,7 @@ find_package(ament_cmake_python REQUIRED)
 ament_python_install_package(emc_gaze)
 ament_python_install_package(emc_gaze_ros)
 
-foreach(name tracker camera landmarks estimator calibration smoother web)
+foreach(name tracker camera landmarks estimator calibration smoother web hri debug player)
   install(PROGRAMS emc_gaze_ros/executable DESTINATION lib/${PROJECT_NAME} RENAME ${name})
 endforeach()
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)

@@ -21,12 +21,18 @@
 
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>lifecycle_msgs</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
+  <exec_depend>tf2_ros_py</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
+  <!-- hri_msgs is optional: only the hri node needs it. -->
 
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
@@ -34,7 +40,7 @@
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-typer</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
-  <!-- rosdep cannot pin a version, so take these two from pyproject.toml: see docs/install.md. -->
+  <!-- rosdep cannot pin a version, so take these two, and rosbags, from pyproject.toml: see docs/install.md. -->
   <exec_depend>python3-mediapipe-pip</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>
 

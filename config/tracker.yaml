@@ -13,7 +13,7 @@
     # ---- camera ----
     # Camera index, device, video file or URL.
     source: "0"
-    # Whether a video file starts again at its end.
+    # Whether a video file or a bag starts again at its end.
     loop: false
     # Image width to ask of a camera. (32 to 4096)
     width_px: 640
@@ -37,6 +37,10 @@
     backend: "auto"
     # Field of view along the image's longer side, used when there are no intrinsics. (10 to 150)
     fov_deg: 60.0
+    # Whether the images arrive mirrored, left for right.
+    mirrored: false
+    # The clockwise turn that sets the images upright: 0, 90, 180 or 270.
+    rotation_deg: 0
     # Most faces to follow at once. (1 to 16)
     max_faces: 4
     # Most frames from one mesh to the next. Optical flow fills in between. (1 to 60)
@@ -69,6 +73,8 @@
     screen_center_m: [0.0, 0.0, 0.0]
     # Turns the screen's axes (the viewer's right, down, away) into the optical frame.
     screen_orientation_xyzw: [0.0, 1.0, 0.0, 0.0]
+    # A TF frame at the screen's centre, with the screen's axes. It replaces the two above.
+    screen_frame: ""
     # A saved profile to load at configure time.
     profile: ""
     # Time given to the eyes to reach a target before samples count. (0 to 5)
@@ -95,6 +101,30 @@
     rest_speed_rad_s: 0.15
     # EMA: time constant. (0.001 to 10)
     ema_time_s: 0.1
+    # A TF frame that stands still while the camera moves, to smooth in.
+    fixed_frame: ""
+    # A YAML file of attention targets.
+    targets_file: ""
+    # Prior weight of looking at no target, where each target has 1. More names a target less readily. (0.001 to 1000)
+    attention_elsewhere: 1.0
+    # How many times as probable as the current target another must be. (1 to 100)
+    attention_margin: 1.5
+    # How long it must stay so before attention moves. (0 to 10)
+    attention_switch_s: 0.15
+    # How long attention outlasts closed eyes or a hidden face. (0 to 10)
+    attention_hold_s: 0.6
+    # A fixation lasts while the gaze stays this near its mean. (0.1 to 20)
+    fixation_radius_deg: 2.0
+    # The shortest fixation. (0.01 to 5)
+    fixation_min_s: 0.1
+
+    # ---- player ----
+    # The bag to play: its folder, or one .mcap or .db3 file.
+    bag: ""
+    # The bag's faces or images. Empty: its faces, or else its only image topic.
+    bag_topic: ""
+    # Playing speed. 0 waits for each frame's gaze, so that none is lost. (0 to 100)
+    bag_rate: 1.0
 
     # ---- web ----
     # Whether the tracker executable also runs the web node. The launch file takes web:=true instead.

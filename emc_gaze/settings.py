@@ -72,6 +72,13 @@ class Settings:
         "Field of view along the image's longer side, used when there are no intrinsics.",
         within=(10.0, 150.0),
     )
+    mirrored: bool = setting(False, "landmarks web hri debug", "Whether the images arrive mirrored, left for right.")
+    rotation_deg: int = setting(
+        0,
+        "landmarks web hri debug",
+        "The clockwise turn that sets the images upright: 0, 90, 180 or 270.",
+        within=(0, 270),
+    )
     max_faces: int = setting(4, "landmarks", "Most faces to follow at once.", within=(1, 16))
     mesh_period: int = setting(
         5, "landmarks", "Most frames from one mesh to the next. Optical flow fills in between.", within=(1, 60)
@@ -120,8 +127,30 @@ class Settings:
     )
     ema_time_s: float = setting(0.1, "smoother", "EMA: time constant.", within=(0.001, 10.0))
 
+    attention_elsewhere: float = setting(
+        1.0,
+        "smoother",
+        "Prior weight of looking at no target, where each target has 1. More names a target less readily.",
+        within=(0.001, 1000.0),
+    )
+    attention_margin: float = setting(
+        1.5, "smoother", "How many times as probable as the current target another must be.", within=(1.0, 100.0)
+    )
+    attention_switch_s: float = setting(
+        0.15, "smoother", "How long it must stay so before attention moves.", within=(0.0, 10.0)
+    )
+    attention_hold_s: float = setting(
+        0.6, "smoother", "How long attention outlasts closed eyes or a hidden face.", within=(0.0, 10.0)
+    )
+    fixation_radius_deg: float = setting(
+        2.0, "smoother", "A fixation lasts while the gaze stays this near its mean.", within=(0.1, 20.0)
+    )
+    fixation_min_s: float = setting(0.1, "smoother", "The shortest fixation.", within=(0.01, 5.0))
+
     def __post_init__(self) -> None:
         check_settings(self)
+        if self.rotation_deg % 90:
+            raise SettingsError(f"rotation_deg must be 0, 90, 180 or 270, not {self.rotation_deg}.")
 
     @classmethod
     def from_preset(cls, preset: str = "default", **overrides: Any) -> "Settings":

@@ -9,6 +9,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.logging import get_logger
 from rclpy.signals import SignalHandlerOptions
 
+from emc_gaze_ros.frames import Frames
 from emc_gaze_ros.graph import EXIT_BAD_SETTINGS, PACKAGE, NodeSpec
 from emc_gaze_ros.links import Handover
 from emc_gaze_ros.stage import StageNode
@@ -20,12 +21,14 @@ class Graph:
         self.handover: Handover = {}
         self.nodes: dict[str, StageNode] = {}
         self._executor = SingleThreadedExecutor()
+        self._frames = Frames()
         self._stopped = False
         parameters: dict[str, object] = {}
         # Last stage first: each node is then ready before its input starts to flow.
         for spec in reversed(specs):
             if len(specs) == 1 or spec.wanted(parameters):
                 node = self.nodes[spec.name] = resolve_name(spec.implementation)(spec.name, self.handover)
+                node.frames = self._frames
                 self._executor.add_node(node)
                 parameters |= node.values
 
@@ -35,6 +38,7 @@ class Graph:
     def __exit__(self, *_: object) -> None:
         for node in reversed(self.nodes.values()):
             node.close()
+        self._frames.close()
         self._executor.shutdown()
         for node in self.nodes.values():
             node.destroy_node()

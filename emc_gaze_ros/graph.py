@@ -16,10 +16,11 @@ class NodeSpec:
     implementation: str  # module:class
     replaced_by: str = ""  # A parameter that, when set, makes this node unnecessary.
     enabled_by: str = ""  # A parameter that must be true for this node to run.
+    by_name_only: bool = False  # Neither the tracker executable nor its launch file starts it.
 
     def wanted(self, parameters: Mapping[str, object]) -> bool:
         enabled = not self.enabled_by or str(parameters.get(self.enabled_by)).lower() == "true"
-        return enabled and not parameters.get(self.replaced_by)
+        return enabled and not self.by_name_only and not parameters.get(self.replaced_by)
 
 
 # In the order in which a frame passes through them.
@@ -31,13 +32,20 @@ NODES = (
     NodeSpec("smoother", "emc_gaze_ros.nodes.smoother:SmootherNode"),
 )
 # Nodes are made from last to first, so the parameter that enables the web node is known by its turn.
-ALL_NODES = (NodeSpec("web", "emc_gaze_ros.nodes.web:WebNode", enabled_by="web"), *NODES)
+ALL_NODES = (
+    NodeSpec("player", "emc_gaze_ros.nodes.player:PlayerNode", by_name_only=True),
+    NodeSpec("web", "emc_gaze_ros.nodes.web:WebNode", enabled_by="web"),
+    *NODES,
+)
 
 # The parameters that are launch arguments too. Every node is given them, and takes those that it declares.
 ARGUMENTS = {
     "source": "Camera index, device, video file or URL.",
     "loop": "Whether a video file starts again at its end.",
     "image_topic": "An existing driver's image topic, used in place of the camera node.",
+    "reliable_images": "Whether to ask image_topic for reliable delivery.",
+    "targets_file": "A YAML file of attention targets.",
+    "fixed_frame": "A TF frame that stands still while the camera moves.",
     "model": "A shipped model's name, or a model folder.",
     "preset": "A named set of estimator settings.",
     "web": "Whether to serve the calibration page.",

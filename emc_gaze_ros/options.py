@@ -21,7 +21,7 @@ class Options(WebSettings):
     )
 
     source: str = setting("0", "camera", "Camera index, device, video file or URL.")
-    loop: bool = setting(False, "camera", "Whether a video file starts again at its end.")
+    loop: bool = setting(False, "camera player", "Whether a video file or a bag starts again at its end.")
     width_px: int = setting(640, "camera", "Image width to ask of a camera.", within=(32, 4096))
     height_px: int = setting(480, "camera", "Image height to ask of a camera.", within=(32, 4096))
     rate_hz: float = setting(30.0, "camera", "Frame rate to ask of a camera.", within=(1.0, 240.0))
@@ -50,8 +50,20 @@ class Options(WebSettings):
         "calibration",
         "Turns the screen's axes (the viewer's right, down, away) into the optical frame.",
     )
+    screen_frame: str = setting(
+        "", "calibration", "A TF frame at the screen's centre, with the screen's axes. It replaces the two above."
+    )
     profile: str = setting("", "calibration", "A saved profile to load at configure time.")
     web: bool = setting(False, "calibration", "Whether the tracker executable also runs the web node.")
+
+    fixed_frame: str = setting("", "smoother", "A TF frame that stands still while the camera moves, to smooth in.")
+    targets_file: str = setting("", "smoother", "A YAML file of attention targets.")
+
+    bag: str = setting("", "player", "The bag to play: its folder, or one .mcap or .db3 file.")
+    bag_topic: str = setting("", "player", "The bag's faces or images. Empty: its faces, or else its only image topic.")
+    bag_rate: float = setting(
+        1.0, "player", "Playing speed. 0 waits for each frame's gaze, so that none is lost.", within=(0.0, 100.0)
+    )
 
     @property
     def screen(self) -> Screen:

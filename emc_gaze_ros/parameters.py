@@ -19,6 +19,7 @@ READ_ONLY = {"autostart", "preset", "web"}
 # Read only while a node is being configured.
 FIXED = {"model", "backend", "keep_eye_pixels", "image_topic", "camera_info_topic", "reliable_images", "profile"}
 FIXED |= {"web_host", "web_port", "web_token", "web_preview"}
+FIXED |= {"mirrored", "rotation_deg", "bag", "bag_topic", "bag_rate", "fixed_frame"}
 
 
 def names_of(node_name: str) -> list[str]:

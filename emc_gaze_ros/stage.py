@@ -13,6 +13,7 @@ from rclpy.qos import QoSProfile
 from emc_gaze.errors import GazeError, SettingsError
 from emc_gaze.settings import PRESETS, Settings, refuse_unknown
 from emc_gaze_ros import parameters
+from emc_gaze_ros.frames import Frames
 from emc_gaze_ros.graph import NAMESPACE
 from emc_gaze_ros.links import Handover, Link, Listener, Outlet
 from emc_gaze_ros.options import Options
@@ -22,6 +23,8 @@ T = TypeVar("T")
 
 class StageNode(LifecycleNode):
     """A subclass fills in `configure`, `activate` and `change`, which report trouble by raising a `GazeError`."""
+
+    frames: Frames  # Shared by the nodes of a process, and set before the first transition.
 
     def __init__(self, name: str, handover: Handover) -> None:
         super().__init__(name, namespace=NAMESPACE)

@@ -38,14 +38,23 @@ install_python() {
   PYTHONPATH='' "$venv/bin/python" tools/install_python.py "${extras[@]}"
 }
 
-build() (
-  echo "Building the ROS package (minutes, the first time)"
+colcon_build() (
   set +u
   source "$venv/underlay.bash"
   cd "$venv"
-  python -m colcon --log-base ws/log build --paths "$root" --build-base ws/build --install-base ws/install \
+  python -m colcon --log-base ws/log build --paths "$@" --build-base ws/build --install-base ws/install \
     --cmake-args "-DPython3_EXECUTABLE=$venv/bin/python" --no-warn-unused-cli
 )
+
+build() {
+  echo "Building the ROS package (minutes, the first time)"
+  colcon_build "$root"
+}
+
+build_interfaces() {
+  echo "Building the message types that ROS from PyPI lacks"
+  colcon_build "$root"/tools/interfaces/*/
+}
 
 ros_is_sourced() { [[ -n ${ROS_DISTRO:-} && -z ${EMC_GAZE_ROS_WHEELS:-} ]]; }
 
@@ -73,6 +82,9 @@ if grep -q EMC_GAZE_ROS_WHEELS "$venv/underlay.bash"; then
   step ros-wheels install_ros_wheels tools/ros-wheels.txt
 fi
 step "python-${extras[*]}" install_python pyproject.toml tools/install_python.py
+if grep -q EMC_GAZE_ROS_WHEELS "$venv/underlay.bash"; then
+  step interfaces build_interfaces tools/interfaces
+fi
 step build build CMakeLists.txt package.xml emc_gaze_msgs emc_gaze_ros/executable launch config web/ros web/screens
 
 # The checkout comes before its installed copy, so edits to Python sources need no rebuild.

@@ -1,0 +1,17 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>hri_msgs</name>
+  <version>0.0.0</version>
+  <description>The types of hri_msgs that emc_gaze uses, for ROS from PyPI only.</description>
+  <maintainer email="maintainers@users.noreply.emcgaze.example">emc_gaze maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <buildtool_depend>ament_cmake</buildtool_depend>
+  <buildtool_depend>rosidl_default_generators</buildtool_depend>
+  <depend>std_msgs</depend>
+  <member_of_group>rosidl_interface_packages</member_of_group>
+
+  <export>
+    <build_type>ament_cmake</build_type>
+  </export>
+</package>
