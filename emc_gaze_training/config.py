@@ -1,18 +1,19 @@
 """A training run's configuration, from YAML."""
 
+import reprlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
-import yaml
-
-from emc_gaze.errors import SettingsError
+from emc_gaze.errors import SettingsError, StorageError
 from emc_gaze.estimation.patches import PatchLayout
 from emc_gaze.settings import check_settings, refuse_unknown, setting
+from emc_gaze.storage.yaml_file import read_yaml
 
 SHIPPED_DIR = Path(__file__).parent / "configs"
+_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _T = TypeVar("_T")
 
 
@@ -160,36 +161,42 @@ class Config:
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> "Config":
         refuse_unknown("section", document, _SECTIONS)
-        sections = {name: _section(name, kind, document.get(name) or {}) for name, kind in _SECTIONS.items()}
-        if not document.get("fine"):
+        given = {name: values for name, values in document.items() if values and values not in ("null", "~")}
+        sections = {name: _section(name, kind, given.get(name, {})) for name, kind in _SECTIONS.items()}
+        if "fine" not in given:
             sections["fine"] = None
         return cls(**sections)
 
 
 def _section(name: str, kind: Any, values: Any) -> Any:
     if not isinstance(values, Mapping):
-        raise SettingsError(f"Section {name!r} must hold `key: value` lines, not {values!r}.")
+        raise SettingsError(f"Section {name!r} must hold `key: value` lines, not {reprlib.repr(values)}.")
     defaults = {entry.name: entry.default for entry in fields(kind)}
     refuse_unknown(f"key in {name}:", values, defaults)
-    values = dict(values)
-    for key, value in values.items():
-        # YAML 1.1 reads 3e-4 as text.
-        if isinstance(value, str) and isinstance(defaults[key], float):
-            with suppress(ValueError):
-                values[key] = float(value)
-    return kind(**values)
+    return kind(**{key: _typed(f"{name}.{key}", value, type(defaults[key])) for key, value in values.items()})
+
+
+def _typed(name: str, value: Any, kind: type) -> Any:
+    """Text as a value of `kind`. What does not fit is left for the section to refuse."""
+    if isinstance(value, list | dict):
+        raise SettingsError(f"{name} takes one value, not {reprlib.repr(value)}.")
+    if isinstance(value, str) and kind is bool:
+        return _TRUTHS.get(value.lower(), value)
+    if isinstance(value, str) and kind in (int, float):
+        with suppress(ValueError):
+            number = float(value)
+            return kind(number) if number.is_integer() else number
+    return value
 
 
 def load_config(name: str | Path, overrides: Sequence[str] = ()) -> Config:
     """Read a shipped config by name, or a YAML file. Each override reads `section.key=value`."""
     shipped = sorted(path.stem for path in SHIPPED_DIR.glob("*.yaml"))
-    path = SHIPPED_DIR / f"{name}.yaml" if name in shipped else Path(name).expanduser()
+    path = SHIPPED_DIR / f"{name}.yaml" if name in shipped else name
     try:
-        document = yaml.safe_load(path.read_bytes())
-    except OSError as error:
-        raise SettingsError(f"Cannot read {path}: {error.strerror}. Shipped configs: {', '.join(shipped)}.") from error
-    except yaml.YAMLError as error:
-        raise SettingsError(f"{path} is not valid YAML: {error}") from error
+        document = read_yaml(path)
+    except StorageError as error:
+        raise SettingsError(f"{error} Shipped configs: {', '.join(shipped)}.") from error
     if not isinstance(document, dict):
         raise SettingsError(f"{path} must hold sections such as `coarse:` and `run:`.")
     return overridden(Config.from_dict(document), overrides)
@@ -202,10 +209,10 @@ def overridden(config: Config, overrides: Sequence[str]) -> Config:
     return Config.from_dict(document)
 
 
-def _parse_override(override: str) -> tuple[str, str, Any]:
+def _parse_override(override: str) -> tuple[str, str, str]:
     try:
         place, text = override.split("=", 1)
         section, key = place.split(".")
-        return section, key, yaml.safe_load(text)
-    except (ValueError, yaml.YAMLError) as error:
+        return section, key, text.strip()
+    except ValueError as error:
         raise SettingsError(f"An override reads section.key=value, not {override!r}.") from error

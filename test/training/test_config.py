@@ -17,6 +17,14 @@ def test_a_file_from_windows_is_read_and_overrides_win(tmp_path, encoding):
     assert (run.learning_rate, run.steps) == (0.0003, 9)
 
 
+def test_numbers_and_truths_are_read_as_they_were_meant(tmp_path):
+    text = "run: {steps: 1e4, seed: 010, weight_decay: 1, mixed_precision: No}\n"
+    (tmp_path / "mine.yaml").write_text(text + "coarse: &small {hidden: 64.0}\nfine: {<<: *small, network: cnn}")
+    config = load_config(tmp_path / "mine.yaml")
+    assert (config.run.steps, config.run.seed, config.run.weight_decay) == (10_000, 10, 1)
+    assert (config.run.mixed_precision, config.fine.hidden) == (False, 64)
+
+
 @pytest.mark.parametrize(
     ("override", "message"),
     [
@@ -42,6 +50,11 @@ def test_a_bad_override_is_explained(override, message):
     [
         ("", "must hold sections"),
         ("run: [", "not valid YAML"),
+        ("run: {steps: 5}\nrun: {seed: 1}", "line 2 repeats 'run'"),
+        ("run: {steps: 2.5}", "steps must be of type int"),
+        ("run: {steps: [1, 2]}", "run.steps takes one value"),
+        pytest.param("run: " + "[\n" * 2000, "not valid YAML", id="deep"),
+        pytest.param("#" * 200_000, "at most 128 KB", id="large"),
         ("run: 3", "key: value"),
         ("coarse: {node_width: 128}", "a setting of the network emc"),
         ("coarse: {head: screen}\nfine: {network: cnn}", "without a fine branch"),
