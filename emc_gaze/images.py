@@ -98,6 +98,8 @@ def decode_compressed(data: Buffer) -> NDArray[np.uint8]:
     damaged = "The compressed image is cut short or damaged. Check the camera's cable and the network."
     try:
         check_size(*_declared_size_px(flat.data))
+        if flat.data[:8] == _PNG_START:
+            _walk_png(flat.data)
     except struct.error as error:
         raise ImageError(damaged) from error
     # CameraInfo describes the pixels as they are stored, so an EXIF rotation must not turn them.
@@ -112,6 +114,8 @@ def _declared_size_px(data: memoryview) -> tuple[int, int]:
     if data[:8] == _PNG_START:
         width_px, height_px = struct.unpack_from(">II", data, 16)
         return width_px, height_px
+    if not data:
+        raise ImageError("The compressed image is empty. Check the driver.")
     if data[:2] != _JPEG_START:
         raise ImageError("The compressed image is neither JPEG nor PNG. Set the driver to one of these.")
     offset = 2
@@ -123,6 +127,14 @@ def _declared_size_px(data: memoryview) -> tuple[int, int]:
             height_px, width_px = struct.unpack_from(">HH", data, offset + 5)
             return width_px, height_px
         offset += 1 if marker == 0xFF else 2 + length
+
+
+def _walk_png(data: memoryview) -> None:
+    """Raises where a chunk runs past the end. OpenCV would first fill as much memory as the chunk claims."""
+    offset, chunk = len(_PNG_START), None
+    while chunk != (0, b"IEND"):
+        chunk = struct.unpack_from(">I4s", data, offset)
+        offset += 12 + chunk[0]
 
 
 def check_size(width_px: int, height_px: int) -> None:

@@ -10,13 +10,30 @@ import cv2
 import numpy as np
 
 from emc_gaze.arrays import Array
+from emc_gaze.faces.face import Face
+from emc_gaze.faces.finder import FaceFinder
 from emc_gaze.geometry.camera import Intrinsics
+from emc_gaze.images import checked_rgb
 from emc_gaze.settings import Settings
 
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 # Where OpenCV's coefficients hold the x and y of a direction in the image: tangential, thin prism, sensor tilt.
 _DISTORTION_VECTORS = ([3, 2], [8, 10], [9, 11])
 _TILT_AXIS = [12, 13]
+
+
+class UprightFinder(FaceFinder):
+    """Takes images and intrinsics as they arrive, and finds the faces of the upright picture."""
+
+    def observe(self, rgb: Array, intrinsics: Intrinsics | None = None) -> list[Face]:
+        return super().observe(*self._upright(rgb, intrinsics))
+
+    def update(self, rgb: Array, stamp_s: float, intrinsics: Intrinsics | None = None) -> list[Face]:
+        rgb, intrinsics = self._upright(rgb, intrinsics)
+        return super().update(rgb, stamp_s, intrinsics)
+
+    def _upright(self, rgb: Array, camera: Intrinsics | None) -> tuple[Array, Intrinsics | None]:
+        return upright_image(checked_rgb(rgb), self.settings), camera and upright_intrinsics(camera, self.settings)
 
 
 def upright_image(rgb: Array, settings: Settings) -> Array:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from emc_gaze.arrays import Array
 from emc_gaze.calibration.calibrator import Calibrator
 from emc_gaze.calibration.profile import Profile, fit_profile, load_profile
@@ -16,6 +18,7 @@ from emc_gaze.faces.finder import FaceFinder
 from emc_gaze.gaze import Gaze
 from emc_gaze.geometry.camera import Intrinsics
 from emc_gaze.geometry.screen import Screen, Target
+from emc_gaze.mounting import UprightFinder
 from emc_gaze.settings import Settings
 from emc_gaze.smoothing import Smoother
 from emc_gaze.storage.samples import Sample
@@ -23,7 +26,8 @@ from emc_gaze.storage.samples import Sample
 
 def finder_for(model: Model, settings: Settings, *, first_id: int = 1) -> FaceFinder:
     """The landmarks stage. With a model that reads landmarks alone, no pixel gets past it."""
-    return FaceFinder(settings, first_id=first_id, keep_eye_pixels=settings.keep_eye_pixels and model.fine is not None)
+    keep_eye_pixels = settings.keep_eye_pixels and model.fine is not None
+    return UprightFinder(settings, first_id=first_id, keep_eye_pixels=keep_eye_pixels)
 
 
 class Tracker:
@@ -52,7 +56,9 @@ class Tracker:
 
     def process(self, rgb: Array, stamp_s: float) -> list[Gaze]:
         """One gaze for each face in the next frame of a video, scheduled and smoothed; largest face first."""
-        self.faces = self.finder.update(rgb, stamp_s, self.intrinsics)
+        if not isinstance(stamp_s, int | float | np.number):
+            raise SettingsError(f"A frame's stamp must be a number of seconds, not {stamp_s!r}.")
+        self.faces = self.finder.update(rgb, float(stamp_s), self.intrinsics)
         self.calibrator.feed(self.faces)
         return self.smoother.update(self.calibrator.apply(self.estimator.update(self.faces)))
 
@@ -62,6 +68,7 @@ class Tracker:
 
     def estimate(self, face: Face, profile: Profile | None = None) -> Gaze:
         """The best estimate from one frame; uncalibrated without `profile`."""
+        _require_face(face)
         return gaze_from_features(read_still(self.model, face), self.screen, profile and self._refitted(profile))
 
     def calibrate(self, samples: Iterable[tuple[Face, Target | Sequence[float]]]) -> Profile:
@@ -69,8 +76,7 @@ class Tracker:
         indices: dict[Target, int] = {}
         labelled = []
         for face, where in samples:
-            if not isinstance(face, Face):
-                raise SettingsError(f"A sample is one face from `observe` and its target, not a {type(face).__name__}.")
+            _require_face(face)
             target = where if isinstance(where, Target) else Target(point=where)  # type: ignore[arg-type]
             labelled.append(Sample(face=face, target=target, target_index=indices.setdefault(target, len(indices))))
         profile = fit_profile(self.model, self.screen, labelled)
@@ -94,3 +100,8 @@ class Tracker:
         if profile.model_fingerprint == self.model.fingerprint:
             return profile
         return fit_profile(self.model, profile.screen, profile.samples)
+
+
+def _require_face(face: object) -> None:
+    if not isinstance(face, Face):
+        raise SettingsError(f"Give one of the faces that `observe` returns, not a {type(face).__name__}.")

@@ -17,7 +17,9 @@ from emc_gaze.arrays import Array
 from emc_gaze.errors import SettingsError, SourceError, StorageError
 from emc_gaze.geometry.camera import DEFAULT_FOV_DEG
 from emc_gaze.geometry.screen import Screen
+from emc_gaze.mounting import upright_image
 from emc_gaze.overlay import draw_gaze
+from emc_gaze.paths import user_path
 from emc_gaze.sources import VideoSource
 from emc_gaze.storage.table import GazeTable
 from emc_gaze.tracker import Tracker
@@ -42,28 +44,40 @@ def track(
     preset: Annotated[str, typer.Option(help="A named group of settings.")] = "default",
     backend: Annotated[str, typer.Option(help="Landmark back end: auto, mediapipe or litert.")] = "auto",
     fov_deg: Annotated[float, typer.Option(help="The camera's field of view.")] = DEFAULT_FOV_DEG,
+    mirrored: Annotated[bool, typer.Option("--mirrored", help="The video is mirrored, left for right.")] = False,
+    rotation_deg: Annotated[int, typer.Option(help="The clockwise turn that sets it upright: 90, 180 or 270.")] = 0,
     screen_px: Annotated[tuple[int, int], typer.Option(help="The screen's width and height.")] = (1920, 1080),
     screen_width_m: Annotated[float | None, typer.Option(help="By default a laptop's.")] = None,
 ) -> None:
     """Write where each person looks, frame by frame, as CSV or JSON Lines. Ctrl-C ends it and keeps the output."""
     source = str(DEMO_CLIP) if source == "demo" else source
-    out, video = (path and path.expanduser() for path in (out, video))
-    paths = [Path(path).expanduser().resolve() for path in (source, out, video, profile) if path]
+    out, video = (path and user_path(path) for path in (out, video))
+    paths = [user_path(path).resolve() for path in (source, out, video, profile) if path]
     if len(set(paths)) < len(paths):
         raise SettingsError("The source, the profile, --out and --video must be different files.")
     json_lines = table_format is TableFormat.JSONL if table_format else out is not None and "json" in out.suffix.lower()
     with ExitStack() as stack:
         frames = stack.enter_context(closing(VideoSource(source)))
-        tracker = Tracker(Screen(*screen_px, screen_width_m), model, preset=preset, backend=backend, fov_deg=fov_deg)
+        tracker = Tracker(
+            Screen(*screen_px, screen_width_m),
+            model,
+            preset=preset,
+            backend=backend,
+            fov_deg=fov_deg,
+            mirrored=mirrored,
+            rotation_deg=rotation_deg,
+        )
         if profile:
             tracker.load_profile(profile)
         film = stack.enter_context(closing(_Film(video, frames.rate_hz))) if video else None
         file = stack.enter_context(out.open("w", encoding="utf-8")) if out else sys.stdout
         counts = _track(frames, tracker, GazeTable(file, json_lines=json_lines), film, quiet=file.isatty())
     if not counts["frames"]:
-        raise SourceError(f"{source} gave no frame.")
+        raise SourceError(f"{frames.name} holds no frame that OpenCV can decode. Convert it to H.264 or MJPEG.")
     summary = f"a face in {counts['faces']}, valid gaze in {counts['valid']}" if counts["faces"] else "no face found"
     typer.echo(f"{counts['frames']} frames: {summary}.", err=True)
+    if frames.ended_early:
+        typer.echo(f"{frames.name} states {frames.frame_count} frames: it seems cut short or damaged.", err=True)
 
 
 def _track(
@@ -80,22 +94,24 @@ def _track(
             table.add(number, stamp_s, gazes)
             counts.update(frames=1, faces=int(bool(gazes)), valid=int(any(gaze.valid for gaze in gazes)))
             if film:
-                film.add(draw_gaze(frame.rgb, tracker.faces, gazes))
+                film.add(draw_gaze(upright_image(frame.rgb, tracker.settings), tracker.faces, gazes))
     return counts
 
 
 class _Film:
-    """Opens on the first frame, which gives its size."""
+    """Opens on the first frame, which gives its size. OpenCV would drop frames of another size without a word."""
 
     def __init__(self, path: Path, rate_hz: float) -> None:
         self._path, self._rate_hz = path, rate_hz
         self._writer = cv2.VideoWriter()
+        self._size_px: tuple[int, int] | None = None
 
     def add(self, rgb: Array) -> None:
-        codec, size_px = cv2.VideoWriter.fourcc(*"mp4v"), (rgb.shape[1], rgb.shape[0])
+        codec = cv2.VideoWriter.fourcc(*"mp4v")
+        self._size_px = size_px = self._size_px or (rgb.shape[1], rgb.shape[0])
         if not self._writer.isOpened() and not self._writer.open(str(self._path), codec, self._rate_hz, size_px):
             raise StorageError(f"Cannot write {self._path}. Name an .mp4, .mkv or .avi file in a folder that exists.")
-        self._writer.write(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))
+        self._writer.write(cv2.cvtColor(cv2.resize(rgb, size_px), cv2.COLOR_RGB2BGR))
 
     def close(self) -> None:
         self._writer.release()

@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import math
 import os
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from emc_gaze.estimation.features import Reading
 from emc_gaze.estimation.patches import PatchLayout, cut_patches
 from emc_gaze.faces.face import Face
 from emc_gaze.geometry.mesh import GRAPH_NODES
+from emc_gaze.paths import user_path
 
 MODEL_FORMAT = "emc_gaze.model"
 MODEL_VERSION = 1
@@ -36,6 +38,10 @@ class Priors:
     target_noise_rad: float
     pixel_reach: float  # head motion, in units of `HEAD_SCALES`, over which the pixel term fades
     drift_rad: float  # error added by each such unit of motion
+
+    def __post_init__(self) -> None:
+        if not all(0 <= value < math.inf for value in astuple(self)):
+            raise ModelError(f"A model's priors must be finite and not negative: {self}. Train or export it again.")
 
 
 def network_inputs(face: Face, layout: PatchLayout | None) -> dict[str, Array]:
@@ -69,8 +75,17 @@ class Branch:
         try:
             self._session = onnxruntime.InferenceSession(self.content, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors share no narrower base
-            raise ModelError(f"{path} is cut short or not an ONNX model. Export or install it again.") from error
-        self._input_names = [entry.name for entry in self._session.get_inputs()]
+            raise ModelError(
+                f"{path} is cut short, not an ONNX model, or too new for onnxruntime {onnxruntime.__version__}. "
+                "Export or install it again."
+            ) from error
+        shapes = {entry.name: entry.shape[1:] for entry in self._session.get_inputs()}
+        offered = {"landmarks_m": [len(GRAPH_NODES), 3], "head_angles_rad": [3]}
+        offered |= {"patches": [2, layout.height_px, layout.width_px]} if layout else {}
+        inputs_fit = all(offered.get(name) == shape for name, shape in shapes.items())
+        if not inputs_fit or not {entry.name for entry in self._session.get_outputs()} >= set(OUTPUTS):
+            raise ModelError(f"{path} is not the network that its model.json describes. Export or install it again.")
+        self._input_names = list(shapes)
 
     def run(self, inputs: dict[str, Array]) -> dict[str, Array]:
         """A batch of `network_inputs` to a batch of each of `OUTPUTS`."""
@@ -97,15 +112,17 @@ class Model:
     def __init__(self, name: str | Path) -> None:
         self.name = str(name)
         shipped = sorted(path.parent.name for path in SHIPPED_DIR.glob("*/model.json"))
-        self.folder = folder = SHIPPED_DIR / self.name if self.name in shipped else Path(name).expanduser()
+        self.folder = folder = SHIPPED_DIR / self.name if self.name in shipped else user_path(name)
         if not (folder / "model.json").is_file():
             raise ModelError(
                 f"No model {self.name!r}. Name one of {', '.join(shipped)}, or a folder with a model.json."
             )
         try:
             manifest = json.loads((folder / "model.json").read_bytes())
-            if manifest["format"] != MODEL_FORMAT or manifest["version"] > MODEL_VERSION:
-                raise ModelError(f"{folder} is not a model that this release reads. Upgrade emc_gaze.")
+            if "format" not in manifest or manifest["format"] != MODEL_FORMAT:
+                raise ModelError(f"{folder} is not an emc_gaze model. Name a folder that `emc-gaze-train` exported.")
+            if manifest["version"] > MODEL_VERSION:
+                raise ModelError(f"{folder} is a model of a later release. Upgrade emc_gaze.")
             branches = manifest["branches"]
             # With the head "screen", `angles_rad` holds the pose residual, in screen widths and heights.
             self.head: str = manifest.get("head", "ray")
@@ -126,4 +143,7 @@ class Model:
 
 
 def _open_branch(path: Path, entry: dict[str, Any]) -> Branch:
-    return Branch(path, Priors(**entry["priors"]), PatchLayout(**entry["patches"]) if entry["patches"] else None)
+    layout = PatchLayout(**entry["patches"]) if entry["patches"] else None
+    if layout and (layout.anchor not in ("corners", "pupil") or not 0 < layout.m_per_px < 1):
+        raise ValueError(f"no patches can be cut as {layout}")
+    return Branch(path, Priors(**entry["priors"]), layout)

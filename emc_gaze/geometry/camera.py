@@ -28,10 +28,16 @@ class Intrinsics:
 
     def __post_init__(self) -> None:
         sizes = (self.width_px, self.height_px, self.fx_px, self.fy_px)
-        if not all(map(math.isfinite, (*sizes, self.cx_px, self.cy_px, *self.distortion))) or min(sizes) <= 0:
-            raise SettingsError(f"Camera intrinsics must be finite, with a positive size and focal length: {self}.")
+        if not all(abs(value) < 1e6 for value in (*sizes, self.cx_px, self.cy_px, *self.distortion)) or min(sizes) <= 0:
+            raise SettingsError(f"Intrinsics must be under a million, with a positive size and focal length: {self}.")
         if len(self.distortion) not in _DISTORTION_LENGTHS:
             raise SettingsError(f"Distortion takes 4, 5, 8, 12 or 14 coefficients, not {len(self.distortion)}.")
+        # NumPy's numbers would work here, and then fail in a profile's JSON or in a message.
+        for name in ("width_px", "height_px"):
+            object.__setattr__(self, name, math.ceil(getattr(self, name)))
+        for name in ("fx_px", "fy_px", "cx_px", "cy_px"):
+            object.__setattr__(self, name, float(getattr(self, name)))
+        object.__setattr__(self, "distortion", tuple(map(float, self.distortion)))
 
     @classmethod
     def from_fov(cls, width_px: int, height_px: int, fov_deg: float = DEFAULT_FOV_DEG) -> "Intrinsics":
@@ -51,6 +57,8 @@ class Intrinsics:
         cls, width_px: int, height_px: int, matrix: Array | Sequence[float], distortion: Array | Sequence[float] = ()
     ) -> "Intrinsics":
         """From an OpenCV or ROS camera matrix, whose pixel (0, 0) is the centre of the first pixel."""
+        if np.size(matrix) != 9:
+            raise SettingsError(f"A camera matrix has 3x3 numbers, not {np.size(matrix)}.")
         k = np.reshape(matrix, (3, 3)).tolist()
         return cls(
             width_px=width_px,

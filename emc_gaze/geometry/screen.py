@@ -17,6 +17,7 @@ Vector: TypeAlias = tuple[float, float, float]
 LAPTOP_WIDTH_M = 0.31
 BEZEL_M = 0.012
 FACING_THE_PERSON_XYZW = (0.0, 1.0, 0.0, 0.0)
+_LARGEST = 1e6  # of pixels or metres; far larger numbers overflow in a fit
 
 
 def _finite(name: str, values: object, length: int) -> tuple[float, ...]:
@@ -24,8 +25,8 @@ def _finite(name: str, values: object, length: int) -> tuple[float, ...]:
         numbers = np.asarray(values, dtype=float)
     except (TypeError, ValueError) as error:
         raise SettingsError(f"{name} must be {length} numbers, not {values!r}.") from error
-    if numbers.shape != (length,) or not np.isfinite(numbers).all():
-        raise SettingsError(f"{name} must be {length} finite numbers, not {values!r}.")
+    if numbers.shape != (length,) or not (np.abs(numbers) < _LARGEST).all():
+        raise SettingsError(f"{name} must be {length} finite numbers under a million, not {values!r}.")
     return tuple(numbers.tolist())
 
 
@@ -74,8 +75,8 @@ class Screen:
             value = getattr(self, name)
             if value is None and name.endswith("_m"):
                 continue
-            if not isinstance(value, int | float | np.number) or not 0 < value < math.inf:
-                raise SettingsError(f"The screen's {name} must be a positive number, not {value!r}.")
+            if not isinstance(value, int | float | np.number) or not 1 / _LARGEST < value < _LARGEST:
+                raise SettingsError(f"The screen's {name} must be a positive number under a million, not {value!r}.")
             object.__setattr__(self, name, float(value) if name.endswith("_m") else math.ceil(value))
         if self.center_m is not None:
             object.__setattr__(self, "center_m", _finite("The screen's center_m", self.center_m, 3))

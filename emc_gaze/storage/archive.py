@@ -7,15 +7,21 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 
 from emc_gaze.arrays import Array
 from emc_gaze.errors import StorageError
+from emc_gaze.paths import user_path
 from emc_gaze.storage.atomic import write_atomically
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, MemoryError, RuntimeError)
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, MemoryError, RuntimeError),  # from the archive
+    *(TokenError, SyntaxError),  # from an array's header, which NumPy parses before the checksum is known
+    *(ArithmeticError, AttributeError, LookupError, TypeError, ValueError),  # from entries that are not as expected
+)
 
 
 @dataclass(frozen=True)
@@ -27,7 +33,7 @@ class Format:
     def write(
         self, path: str | Path, header: Mapping[str, Any], arrays: Mapping[str, Array], *, compress: bool = True
     ) -> None:
-        path = Path(path).expanduser()
+        path = user_path(path)
         # A file that could not be read back is worse than an error now.
         self._check_size(path, sum(array.nbytes for array in arrays.values()))
         text = json.dumps({"format": f"emc_gaze.{self.name}", "version": self.version, **header})
@@ -38,7 +44,7 @@ class Format:
     @contextmanager
     def read(self, path: str | Path, *, header_only: bool = False) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:
         """The header and the arrays. A missing or misshapen entry met inside the block is reported as damage."""
-        path = Path(path).expanduser()
+        path = user_path(path)
         try:
             with zipfile.ZipFile(path) as archive:
                 self._check_size(path, sum(member.file_size for member in archive.infolist()))
@@ -50,7 +56,9 @@ class Format:
         except OSError as error:
             raise StorageError(f"Cannot read {path}: {error.strerror or error}.") from error
         except _DAMAGE as error:
-            raise StorageError(f"{path} is cut short, damaged or not an emc_gaze {self.name} ({error}).") from error
+            raise StorageError(
+                f"{path} is cut short, damaged or not an emc_gaze {self.name} ({error}). Copy or make it again."
+            ) from error
 
     def _check_size(self, path: Path, size_bytes: int) -> None:
         if size_bytes > self.max_unpacked_mb * 2**20:
@@ -58,7 +66,7 @@ class Format:
 
     def _check_header(self, path: Path, header: Mapping[str, Any]) -> None:
         if header["format"] != f"emc_gaze.{self.name}":
-            raise StorageError(f"{path} holds an {header['format']}, not a {self.name}.")
+            raise StorageError(f"{path} holds an {header['format']!s:.40}, not a {self.name}.")
         if header["version"] > self.version:
             raise StorageError(
                 f"{path} has {self.name} format {header['version']}; this release reads up to {self.version}. "

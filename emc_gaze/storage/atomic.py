@@ -14,6 +14,7 @@ from emc_gaze.errors import StorageError
 def write_atomically(path: Path) -> Iterator[IO[bytes]]:
     """A file that only its owner may read, which replaces `path` once the block has ended without an error."""
     try:
+        path = path.resolve()  # a link stays a link
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".part")
         try:

@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote
 
 from emc_gaze.errors import SettingsError, StorageError
 from emc_gaze.geometry.screen import Screen
+from emc_gaze.paths import user_path
 from emc_gaze.storage.archive import Format
 from emc_gaze.storage.samples import Sample, samples_from_archive, samples_to_archive
 
@@ -29,7 +30,7 @@ class ProfileFolder:
     """Profiles by name. A name is any text; it is escaped, so it never acts as a path."""
 
     def __init__(self, folder: str | Path) -> None:
-        self._folder = Path(folder).expanduser()
+        self._folder = user_path(folder)
 
     def path(self, name: str) -> Path:
         if not name.strip() or not name.isprintable():

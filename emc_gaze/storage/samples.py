@@ -1,5 +1,6 @@
 """Labelled faces, and their layout in profiles and sessions."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from emc_gaze.arrays import Array
 from emc_gaze.faces.face import EyeRegion, Face
 from emc_gaze.geometry.camera import Intrinsics
-from emc_gaze.geometry.mesh import LANDMARK_COUNT
+from emc_gaze.geometry.mesh import EYE_CORNERS, LANDMARK_COUNT
 from emc_gaze.geometry.screen import Target
 
 
@@ -53,24 +54,27 @@ def samples_from_archive(rows: Sequence[Mapping[str, Any]], arrays: Mapping[str,
     all_landmarks_px, pixels = arrays["landmarks_px"], arrays["eye_rgb"]
     if all_landmarks_px.shape[1:] != (LANDMARK_COUNT, 3) or not np.isfinite(all_landmarks_px).all():
         raise ValueError("its landmarks are not 478 finite points a face")
+    if len(rows) and not np.ptp(all_landmarks_px[:, EYE_CORNERS[:, 0], :2], axis=1).any(axis=1).all():
+        raise ValueError("a face has both eyes in one place")
     if pixels.dtype != np.uint8:
         raise ValueError("its eye pixels are not bytes")
     samples = []
     for row, landmarks_px in zip(rows, all_landmarks_px, strict=True):
         region = None
         if row["eye_box_px"] is not None:
-            left_px, top_px, width_px, height_px = row["eye_box_px"]
+            left_px, top_px, width_px, height_px = map(operator.index, row["eye_box_px"])
+            if min(width_px, height_px) < 1:
+                raise ValueError("an eye region is empty")
             rgb, pixels = np.split(pixels, [height_px * width_px * 3])
             region = EyeRegion(rgb.reshape(height_px, width_px, 3), left_px, top_px)
         face = Face(
             landmarks_px=landmarks_px,
-            intrinsics=Intrinsics(**{**row["intrinsics"], "distortion": tuple(row["intrinsics"]["distortion"])}),
+            intrinsics=Intrinsics(**row["intrinsics"]),
             backend=row["backend"],
             eye_region=region,
-            stamp_s=row["stamp_s"],
+            stamp_s=float(row["stamp_s"]),
             blinking=row["blinking"],
         )
-        samples.append(
-            Sample(face=face, target=Target(**row["target"]), target_index=row["target_index"], phase=row["phase"])
-        )
+        target, target_index = Target(**row["target"]), operator.index(row["target_index"])
+        samples.append(Sample(face=face, target=target, target_index=target_index, phase=row["phase"]))
     return tuple(samples)

@@ -3,59 +3,39 @@ import struct
 import cv2
 import numpy as np
 import pytest
+from clips import degrees_between, demo_images, settled_frames
+from drivers import colour_encodings, padded_rows
 
+from emc_gaze import Tracker
 from emc_gaze.errors import ImageError
-from emc_gaze.images import decode_compressed, decode_raw
+from emc_gaze.images import checked_rgb, decode_compressed, decode_raw
 
 HEIGHT, WIDTH = 48, 64
 ROWS, COLUMNS = np.mgrid[:HEIGHT, :WIDTH]
 # Smooth, so that subsampling loses little; unlike in each channel, so that a swap shows.
 RGB = np.dstack([160 + COLUMNS, 80 + ROWS, 70 - COLUMNS // 2]).astype(np.uint8)
-R, G, B = np.moveaxis(RGB.astype(float), 2, 0)
-Y = np.rint(16 + 0.257 * R + 0.504 * G + 0.098 * B).astype(np.uint8)
-U = np.rint(128 - 0.148 * R - 0.291 * G + 0.439 * B).astype(np.uint8)
-V = np.rint(128 + 0.439 * R - 0.368 * G - 0.071 * B).astype(np.uint8)
-OPAQUE = np.full_like(Y, 255)
-YUYV = np.dstack([Y[:, ::2], U[:, ::2], Y[:, 1::2], V[:, ::2]])
-UYVY = YUYV[..., [1, 0, 3, 2]]
+COLOUR = colour_encodings(RGB)
 
 
-def mosaic(pattern):
-    channels = np.array(["rgb".index(colour) for colour in pattern]).reshape(2, 2)
-    return RGB[ROWS, COLUMNS, channels[ROWS % 2, COLUMNS % 2]]
-
-
-def planes(first, second):
-    return np.vstack([Y, np.dstack([first[::2, ::2], second[::2, ::2]]).reshape(-1, WIDTH)])
-
-
-COLOUR = {
-    "rgb8": RGB,
-    "bgr8": RGB[..., ::-1],
-    "8UC3": RGB[..., ::-1],
-    "rgba8": np.dstack([RGB, OPAQUE]),
-    "bgra8": np.dstack([RGB[..., ::-1], OPAQUE]),
-    "rgb16": RGB.astype("<u2") << 8,
-    "yuv422": UYVY,
-    "uyvy": UYVY,
-    "yuv422_yuy2": YUYV,
-    "yuyv": YUYV,
-    "nv12": planes(U, V),
-    "nv21": planes(V, U),
-    **{f"bayer_{pattern}8": mosaic(pattern) for pattern in ("rggb", "bggr", "gbrg", "grbg")},
-    "bayer_rggb16": mosaic("rggb").astype("<u2") << 8,
-}
-
-
-def decode(samples, encoding, padding=0, **fields):
-    rows = np.frombuffer(samples.tobytes(), np.uint8).reshape(len(samples), -1)
-    rows = np.pad(rows, ((0, 0), (0, padding)), constant_values=255)
-    fields = {"width_px": WIDTH, "height_px": HEIGHT, "step_bytes": rows.shape[1]} | fields
+def decode(samples, encoding, padding=0, size_px=(WIDTH, HEIGHT), **fields):
+    rows = padded_rows(samples, padding)
+    fields = {"width_px": size_px[0], "height_px": size_px[1], "step_bytes": rows.shape[1]} | fields
     return decode_raw(rows.tobytes(), encoding=encoding, **fields)
 
 
-def compressed(extension):
-    return cv2.imencode(extension, RGB[..., ::-1])[1].tobytes()
+def compressed(extension, rgb=RGB):
+    return cv2.imencode(extension, rgb[..., ::-1])[1].tobytes()
+
+
+def test_the_same_face_gives_the_same_gaze_in_every_encoding():
+    tracker, rgb = Tracker(max_faces=1), demo_images()[settled_frames("grid")[4]]
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    raw = colour_encodings(rgb) | {"mono8": grey, "mono16": grey.astype("<u2") << 4}
+    images = {name: decode(samples, name, 5, (640, 480)) for name, samples in raw.items()}
+    images |= {extension: decode_compressed(compressed(extension, rgb)) for extension in (".jpg", ".png")}
+    directions = {name: tracker.estimate(tracker.observe(image)[0]).direction for name, image in images.items()}
+    for name, direction in directions.items():
+        assert degrees_between(direction, directions["rgb8"]) < (2 if name.startswith(("mono", "bayer")) else 0.5), name
 
 
 @pytest.mark.parametrize("padding", [0, 7])
@@ -107,9 +87,9 @@ def test_a_cut_short_compressed_image_is_refused(extension, end):
         decode_compressed(compressed(extension)[:end])
 
 
-@pytest.mark.parametrize("data", [b"", compressed(".bmp")], ids=["empty", "bmp"])
-def test_other_formats_are_refused(data):
-    with pytest.raises(ImageError, match="neither JPEG nor PNG"):
+@pytest.mark.parametrize(("data", "cause"), [(b"", "empty"), (compressed(".bmp"), "neither")], ids=["empty", "bmp"])
+def test_other_formats_are_refused(data, cause):
+    with pytest.raises(ImageError, match=cause):
         decode_compressed(data)
 
 
@@ -118,3 +98,31 @@ def test_a_huge_compressed_image_is_refused_by_its_header(extension, layout, ord
     size = struct.pack(layout, *(WIDTH, HEIGHT)[::order])
     with pytest.raises(ImageError, match="30000x30000 image is too large"):
         decode_compressed(compressed(extension).replace(size, struct.pack(layout, 30_000, 30_000), 1))
+
+
+@pytest.mark.parametrize("extension", [".png", ".jpg"])
+def test_a_damaged_compressed_image_is_decoded_or_refused(extension):
+    rng, refused = np.random.default_rng(0), 0
+    for _ in range(200):
+        data = np.frombuffer(compressed(extension), np.uint8).copy()
+        data[rng.integers(len(data), size=3)] = rng.integers(256, size=3)
+        try:
+            checked_rgb(decode_compressed(data))
+        except ImageError:
+            refused += 1
+    assert refused > 10
+
+
+@pytest.mark.parametrize(
+    ("image", "cause"),
+    [
+        (None, "not NoneType"),
+        (RGB / 255, "not float64"),
+        (RGB[..., 0], "must be RGB"),
+        (RGB[:0], "too small"),
+        (np.broadcast_to(np.uint8(0), (5000, 5000, 3)), "too large"),
+    ],
+)
+def test_an_array_that_is_no_image_is_refused(image, cause):
+    with pytest.raises(ImageError, match=cause):
+        checked_rgb(image)

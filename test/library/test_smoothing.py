@@ -37,6 +37,19 @@ def test_one_euro_calms_a_fixation_and_follows_a_saccade(seed):
     assert smooth_deg[92] > 8.5
 
 
+@pytest.mark.parametrize("smoothing", ["one_euro", "ema"])
+@pytest.mark.parametrize("seed", range(10))
+def test_whatever_the_stamps_a_filter_never_overshoots_and_ignores_the_clocks_origin(smoothing, seed):
+    rng = np.random.default_rng(seed)
+    stamps_s = np.cumsum(rng.choice([0, 2**-20, 2**-5, 2**-5, 0.25, 1.25, 5, -3], 100))
+    raw_deg = rng.uniform(-30, 30, 100)
+    smooth_deg = yaws_deg(map(gaze, stamps_s, raw_deg), smoothing=smoothing)
+    # Each lies between the one before and the new measurement.
+    assert ((smooth_deg[1:] - smooth_deg[:-1]) * (raw_deg[1:] - smooth_deg[1:]) > -1e-9).all()
+    assert np.abs(smooth_deg - raw_deg).max() > 10
+    assert yaws_deg(map(gaze, stamps_s + 2**30, raw_deg), smoothing=smoothing) == pytest.approx(smooth_deg)
+
+
 @pytest.mark.parametrize("rate_hz", [10, 30, 90])
 def test_the_average_goes_by_stamps_not_by_frames(rate_hz):
     gazes = [gaze(n / rate_hz, float(n > 0)) for n in range(rate_hz // 10 + 1)]

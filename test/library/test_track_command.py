@@ -7,7 +7,9 @@ import cv2
 import numpy as np
 import pytest
 from clips import demo_images
+from looks import DATA
 
+from emc_gaze import Tracker
 from emc_gaze.sources import VideoSource
 
 
@@ -39,8 +41,15 @@ def test_csv_has_a_row_a_frame_and_the_video_shows_the_gaze(clip, tmp_path):
     assert (cv2.absdiff(drawn[0], demo_images()[0])[150:350, 200:450] > 80).sum() > 100
 
 
-def test_json_lines_go_to_stdout(clip):
-    rows = list(map(json.loads, track(clip, "--format", "jsonl").stdout.splitlines()))
+def test_json_lines_go_to_stdout_and_options_reach_the_tracker(clip):
+    options = "--model lipe --preset full --backend auto --fov-deg 70 --mirrored --rotation-deg 0"
+    screen = "--screen-px 800 600 --screen-width-m 0.5"
+    result = track(clip, "--format", "jsonl", "--profile", DATA / "v1.profile.npz", *options.split(), *screen.split())
+    rows = list(map(json.loads, result.stdout.splitlines()))
+    tracker = Tracker(model="lipe", preset="full", fov_deg=70, mirrored=True)
+    tracker.load_profile(DATA / "v1.profile.npz")
+    (expected,) = tracker.process(VideoSource(clip).read().rgb, 0.0)
+    assert (rows[0]["point_x"], rows[0]["point_y"]) == pytest.approx(expected.point, abs=1e-4)
     assert rows[0]["valid"] is True
     assert rows[0]["direction_z"] < -0.9
     assert rows[-1]["point_x"] is None

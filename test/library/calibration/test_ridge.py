@@ -30,6 +30,14 @@ def test_a_held_out_residual_is_that_of_a_fit_without_those_rows(seed):
     assert solve(features, coupled, residuals, noise).held_out(np.arange(3))[0] == pytest.approx(missed.mean(axis=0))
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_the_order_of_samples_is_nothing_and_a_repeat_halves_the_noise(seed):
+    features, coupled, residuals, noise = problem(seed)
+    rows = np.random.default_rng(seed).permutation(np.arange(12).repeat(2))
+    repeated = solve(features[rows], coupled[rows], residuals[rows], np.diag(np.diag(noise)[rows]))
+    assert repeated.weights == pytest.approx(solve(features, coupled, residuals, noise / 2).weights, abs=1e-9)
+
+
 def test_the_screens_slopes_match_a_small_move_of_the_screen():
     screen, targets = Screen(), [Target(point=(0.1, 0.8)), Target(position_m=(0.3, 0.1, 0.0))]
     origin_m, frames = np.array([0.05, -0.02, 0.5]), np.array([np.eye(3)] * 2)

@@ -1,7 +1,10 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
+from clips import demo_faces
+from damage import with_each_value_wrong
 
 from emc_gaze.errors import ModelError
 from emc_gaze.estimation.model import SHIPPED_DIR, Model
@@ -33,3 +36,30 @@ def test_a_newer_format_asks_for_an_upgrade(folder):
     (folder / "model.json").write_text(json.dumps(manifest | {"version": 99}))
     with pytest.raises(ModelError, match="Upgrade"):
         Model(folder)
+
+
+def test_another_programs_model_json_is_named_as_foreign(folder):
+    (folder / "model.json").write_text('{"modelTopology": {}}')
+    with pytest.raises(ModelError, match="not an emc_gaze model"):
+        Model(folder)
+
+
+def test_a_network_of_another_model_is_refused(folder):
+    shutil.copy(SHIPPED_DIR / "lipe" / "fine.onnx", folder)
+    with pytest.raises(ModelError, match="not the network that"):
+        Model(folder)
+
+
+def test_a_manifest_with_a_wrong_value_is_refused_or_still_reads_a_face(folder):
+    manifest, refused = json.loads((folder / "model.json").read_text()), 0
+    fine = manifest["branches"]["fine"]
+    for patches in with_each_value_wrong(fine["patches"]):
+        branches = manifest["branches"] | {"fine": fine | {"patches": patches}}
+        (folder / "model.json").write_text(json.dumps(manifest | {"branches": branches}))
+        try:
+            model = Model(folder)
+        except ModelError:
+            refused += 1
+        else:
+            assert np.isfinite(model.read_fine(demo_faces()[0]).angles_rad).all(), patches
+    assert refused > 15

@@ -6,9 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from clips import demo_faces
+from damage import with_each_value_wrong
 
-from emc_gaze import Intrinsics, Screen, Target
+from emc_gaze import GazeError, Intrinsics, Screen, Target
+from emc_gaze.calibration.profile import load_profile
 from emc_gaze.errors import SettingsError, StorageError
+from emc_gaze.estimation.model import Model
+from emc_gaze.faces.face import EyeRegion, Face
 from emc_gaze.storage.profile import PROFILE_FORMAT, ProfileFolder, read_profile, write_profile
 from emc_gaze.storage.samples import Sample
 from emc_gaze.storage.session import Session, load_session, save_session
@@ -54,6 +58,82 @@ def test_a_session_round_trips(tmp_path, samples):
     assert (loaded.subject, loaded.screen, loaded.traits) == ("Zoë", SCREEN, traits)
     assert np.array_equal(loaded.truth["direction"], np.eye(3))
     assert list(map(contents, loaded.samples)) == list(map(contents, samples))
+
+
+def random_sample(rng):
+    rgb = rng.integers(256, size=(*rng.integers(1, 40, 2), 3), dtype=np.uint8)
+    face = Face(
+        landmarks_px=rng.uniform(-100, 4000, (478, 3)).astype(np.float32),
+        intrinsics=Intrinsics.from_matrix(*rng.integers(32, 4000, 2), rng.uniform(1, 900, 9), rng.normal(size=5)),
+        backend="litert",
+        eye_region=EyeRegion(rgb, *rng.integers(4000, size=2).tolist()) if rng.random() < 0.7 else None,
+        stamp_s=rng.uniform(0, 2e9),
+    )
+    target = Target(point=rng.random(2)) if rng.random() < 0.5 else Target(position_m=rng.normal(size=3))
+    phase = "".join(map(chr, rng.integers(1, 0xD800, 5)))
+    return Sample(face=face, target=target, target_index=int(rng.integers(99)), phase=phase)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_any_samples_and_screen_round_trip(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    screen = Screen(*rng.integers(1, 9000, 2), *rng.uniform(0.1, 3, 2), rng.normal(size=3), rng.normal(size=4))
+    samples = [random_sample(rng) for _ in range(seed)]
+    write_profile(tmp_path / "p", screen, samples)
+    save_session(Session(subject="s", screen=screen, samples=samples), tmp_path / "s")
+    session = load_session(tmp_path / "s")
+    for loaded_screen, loaded in (read_profile(tmp_path / "p"), (session.screen, session.samples)):
+        assert loaded_screen == screen
+        assert list(map(contents, loaded)) == list(map(contents, samples))
+
+
+@pytest.mark.parametrize("name", ["~/mes données/Zoë 1.npz", "~draft.npz"])
+def test_a_path_is_taken_as_a_shell_would(tmp_path, monkeypatch, samples, name):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    write_profile(name, SCREEN, samples)
+    assert (tmp_path / name.removeprefix("~/")).is_file()
+    assert read_profile(name)[0] == SCREEN
+
+
+def test_saving_through_a_link_keeps_the_link(saved, samples):
+    (link := saved.with_name("link.npz")).symlink_to(saved)
+    write_profile(link, SCREEN, samples[:1])
+    assert link.is_symlink()
+    assert len(read_profile(saved)[1]) == 1
+
+
+def test_a_changed_byte_is_refused_or_changes_nothing(saved, samples):
+    whole, refused = saved.read_bytes(), 0
+    rng = np.random.default_rng(0)
+    # The archive's own records are at both ends.
+    for place in [*rng.integers(-300, 300, 150), *rng.integers(len(whole), size=30)]:
+        damaged = bytearray(whole)
+        damaged[place] ^= int(rng.integers(1, 256))
+        saved.write_bytes(damaged)
+        try:
+            loaded = read_profile(saved)[1]
+        except StorageError:
+            refused += 1
+        else:
+            assert [sample.face.landmarks_px.sum() for sample in loaded] == [s.face.landmarks_px.sum() for s in samples]
+    assert refused > 50
+
+
+def test_a_header_that_another_program_wrote_is_refused_or_gives_a_finite_fit(saved, samples):
+    write_profile(saved, SCREEN, samples[:1])
+    with PROFILE_FORMAT.read(saved) as (header, arrays):
+        pass
+    model, refused = Model("multirate"), 0
+    for wrong in with_each_value_wrong(header):
+        PROFILE_FORMAT.write(saved, wrong, arrays, compress=False)
+        try:
+            profile = load_profile(saved, model)
+        except GazeError:
+            refused += 1
+        else:
+            assert np.isfinite(profile.plane.edges_m).all(), wrong
+    assert refused > 100
 
 
 def test_a_full_disk_leaves_the_old_profile_whole(saved, samples, monkeypatch):
