@@ -1,9 +1,10 @@
 """`emc-gaze`."""
 
 from emc_gaze.commands.app import run_commands
+from emc_gaze.commands.doctor import doctor
 from emc_gaze.commands.get_landmarker import get_landmarker
 from emc_gaze.commands.track import track
 
 
 def main() -> None:
-    run_commands("Tell where each person in a video looks.", track, get_landmarker)
+    run_commands("Tell where each person in a video looks.", track, doctor, get_landmarker)
