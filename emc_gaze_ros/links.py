@@ -9,11 +9,12 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
+from emc_gaze.bags.messages import faces_from_msg, gaze_from_msg, gazes_from_msg, image_from_msg
 from emc_gaze_msgs import msg
-from emc_gaze_ros.messages.faces import faces_from_msg, faces_to_msg
+from emc_gaze_ros.messages.faces import faces_to_msg
 from emc_gaze_ros.messages.features import features_from_msg, features_to_msg
-from emc_gaze_ros.messages.gaze import gaze_from_msg, gaze_to_msg, gazes_from_msg, gazes_to_msg
-from emc_gaze_ros.messages.images import image_from_msg, image_to_msg
+from emc_gaze_ros.messages.gaze import gaze_to_msg, gazes_to_msg
+from emc_gaze_ros.messages.images import image_to_msg
 
 T = TypeVar("T")
 Listener: TypeAlias = Callable[[T, Header], None]

@@ -1,5 +1,7 @@
 """Which profile belongs to which face."""
 
+from collections.abc import Mapping
+
 from emc_gaze.calibration.profile import Profile
 
 _MAX_ABSENT = 64
@@ -15,31 +17,31 @@ class Bindings:
     def __init__(self) -> None:
         self._by_id: dict[int, Profile] = {}
         self._latest: Profile | None = None
-        self._follows = True
-        self._pending = False  # the latest profile has not found its face yet
+        self.follows = True
+        self.pending = False  # the latest profile has not found its face yet
         self.present: list[int] = []
 
     def see(self, face_ids: list[int]) -> None:
         """Note the faces of the current frame, largest first."""
         self.present = face_ids
         if len(face_ids) > 1:
-            self._follows = False
+            self.follows = False
         elif face_ids and self._latest is not None:
-            if self._follows:
-                self._by_id, self._pending = {face_ids[0]: self._latest}, False
-            elif self._pending and face_ids[0] not in self._by_id:
+            if self.follows:
+                self._by_id, self.pending = {face_ids[0]: self._latest}, False
+            elif self.pending and face_ids[0] not in self._by_id:
                 self.bind(self._latest)
 
     def bind(self, profile: Profile, face_id: int | None = None) -> None:
         """Use `profile` for `face_id`; by default for the largest face in view, or else the next to come alone."""
         if face_id is None and self.present:
             face_id = self.present[0]
-        self._latest, self._pending = profile, face_id is None
+        self._latest, self.pending = profile, face_id is None
         if face_id is None:
-            self._follows |= not self._by_id
+            self.follows |= not self._by_id
             return
         others = [other for other in self._by_id if other != face_id]
-        self._follows = self.present == [face_id] and (self._follows or not others)
+        self.follows = self.present == [face_id] and (self.follows or not others)
         self._by_id[face_id] = profile
         for absent in [other for other in others if other not in self.present][:-_MAX_ABSENT]:
             del self._by_id[absent]
@@ -64,3 +66,15 @@ class Bindings:
     def in_view(self) -> Profile | None:
         """The largest face's profile; with nobody in view, the one that was bound last."""
         return self.profile(next(iter(self.present), None))
+
+    def owners(self, max_absent: int = _MAX_ABSENT) -> dict[Profile, list[int]]:
+        """Each profile in use with its faces. Of the faces that have left, only the last `max_absent` count."""
+        absent = [face_id for face_id in self._by_id if face_id not in self.present]
+        owners: dict[Profile, list[int]] = {} if self._latest is None else {self._latest: []}
+        for face_id, profile in self._by_id.items():
+            if face_id not in absent[:-max_absent]:
+                owners.setdefault(profile, []).append(face_id)
+        return owners
+
+    def restore(self, by_id: Mapping[int, Profile], latest: Profile | None, *, follows: bool, pending: bool) -> None:
+        self._by_id, self._latest, self.follows, self.pending = dict(by_id), latest, follows, pending

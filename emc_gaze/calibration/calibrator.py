@@ -1,7 +1,7 @@
 """The calibration stage: applies each face's profile, and makes, saves and loads profiles on request."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from emc_gaze.calibration.bindings import Bindings
 from emc_gaze.calibration.collection import Collection
 from emc_gaze.calibration.draft import Draft
+from emc_gaze.calibration.events import Event
 from emc_gaze.calibration.profile import Profile, load_profile
 from emc_gaze.calibration.ray import gaze_from_features
 from emc_gaze.errors import CalibrationError, ErrorCode, SettingsError, StorageError
@@ -34,6 +35,7 @@ class Calibrator:
         self.collection: Collection | None = None
         self.routine = ""  # while a `Conductor` runs one, nobody else may change a profile
         self.names: WeakKeyDictionary[Profile, str] = WeakKeyDictionary()  # of the profiles that are saved
+        self.on_event: Callable[[Event], None] = lambda _: None  # told of each look that ends, and of each click
         self._owner, self._claimed_s = "", -math.inf
 
     def apply(self, frame: list[Features]) -> list[Gaze]:
@@ -86,8 +88,11 @@ class Calibrator:
             return
         collection.feed(face)
         if collection.done:
-            draft.add(collection.target_index, collection.target, collection.frames)
+            index, target = collection.target_index, collection.target
+            samples = draft.add(index, target, collection.frames)
             self.collection = None
+            look = Event(kind="calibration", face_id=face.face_id, screen=draft.screen, target=target, index=index)
+            self.on_event(replace(look, samples=samples))
 
     def tick(self, now_s: float) -> None:
         """Time a collection out, on the clock that `collect` was given. Frames may have stopped altogether."""

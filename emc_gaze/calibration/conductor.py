@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 from emc_gaze.calibration.calibrator import Calibrator, as_calibration_error
 from emc_gaze.calibration.clicks import Clicks
+from emc_gaze.calibration.events import CLICK, FORGET_CLICKS, Event
 from emc_gaze.calibration.job import Job, Request
 from emc_gaze.calibration.profile import Profile
 from emc_gaze.calibration.touch_up import TOUCH_UP
@@ -87,6 +88,7 @@ class Conductor:
         adapted = clicks.profile()
         self._clicks[adapted] = clicks
         self._swap(profile, adapted)
+        self.calibrator.on_event(Event(kind=CLICK, face_id=face_id, screen=profile.screen, target=Target(point=point)))
         return accepted
 
     def forget_clicks(self, face_id: int | None = None) -> None:
@@ -95,6 +97,7 @@ class Conductor:
         profile = self._profile(face_id)
         if profile is not None and profile in self._clicks:
             self._swap(profile, self._clicks[profile].explicit)
+            self.calibrator.on_event(Event(kind=FORGET_CLICKS, face_id=self._face_id(face_id), screen=profile.screen))
 
     def state(self) -> State:
         calibrator = self.calibrator
@@ -115,11 +118,14 @@ class Conductor:
     def _drive(self, step: Callable[[Job], None]) -> None:
         if (job := self.job) is None:
             return
+        taken = len(job.runner.takes)
         try:
             step(job)
             job.advance()
         except CalibrationError as error:
             job.fail(error)
+        for number in range(taken, len(job.runner.takes)):
+            self.calibrator.on_event(job.look(number))
         if job.report is not None and job.kind != "recording":
             self._last = None if job.kind == TOUCH_UP else job
             if job.kind != "validation" and job.profile is not None:

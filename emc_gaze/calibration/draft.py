@@ -49,10 +49,10 @@ class Draft:
             self.face_id = faces[0].face_id
         return next((face for face in faces if face.face_id == self.face_id), None)
 
-    def add(self, index: int, target: Target, frames: Iterable[tuple[Face, Features]], phase: str = "grid") -> None:
-        self._looks[index] = [
-            (Sample(face=face, target=target, target_index=index, phase=phase), features) for face, features in frames
-        ]
+    def add(self, index: int, target: Target, frames: Iterable[tuple[Face, Features]]) -> tuple[Sample, ...]:
+        look = [(Sample(face=face, target=target, target_index=index), features) for face, features in frames]
+        self._looks[index] = look
+        return tuple(sample for sample, _ in look)
 
     def discard(self, index: int) -> None:
         if self._looks.pop(index, None) is None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from emc_gaze.calibration import routines
 from emc_gaze.calibration.draft import Draft, fit_followed
+from emc_gaze.calibration.events import Event
 from emc_gaze.calibration.profile import MAX_SAMPLES, Profile, fit_profile
 from emc_gaze.calibration.recording import Recording
 from emc_gaze.calibration.report import Report, calibration_report, validation_report
@@ -110,6 +111,23 @@ class Job:
             raise CalibrationError(ErrorCode.TIMED_OUT, f"Too many targets were missed. {missed[-1].problem}")
         if (self._recording is None or self._recording.is_written()) and self.runner.done:
             self.report = self._conclude(list(self.takes.values()))
+
+    def look(self, number: int) -> Event:
+        """What a step that has ended gave."""
+        draft, take = self.runner.draft, self.runner.takes[number]
+        with_pixels = self._recording is None or self.request.eye_pixels
+        return Event(
+            kind=self.kind,
+            face_id=draft.face_id,
+            screen=draft.screen,
+            target=Target(point=take.step.point),
+            index=take.step.index,
+            step=number,
+            step_count=len(self.runner.steps),
+            attempts=self.takes.get(take.step.index, take).attempts,
+            lost=take.lost,
+            samples=tuple(sample if with_pixels else sample.without_pixels() for sample, _ in take.frames),
+        )
 
     def _plan_redo(self, last: "Job | None") -> list[Step]:
         # Clicks make a new profile of the same samples.

@@ -52,8 +52,11 @@ class Profile:
 
 
 def load_profile(path: str | Path, model: Model, *, keep_eye_pixels: bool = True) -> Profile:
+    return refit_profile(model, *read_profile(path), keep_eye_pixels=keep_eye_pixels)
+
+
+def refit_profile(model: Model, screen: Screen, samples: Sequence[Sample], *, keep_eye_pixels: bool) -> Profile:
     """Pixels that are not to be kept, or that the model does not read, are dropped, so no later save writes them."""
-    screen, samples = read_profile(path)
     if not keep_eye_pixels or model.fine is None:
         samples = tuple(sample.without_pixels() for sample in samples)
     return fit_profile(model, screen, samples)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import fields
 from typing import Any
 
-from geometry_msgs.msg import Point as Position
-
+from emc_gaze.bags.fields import screen_fields
+from emc_gaze.bags.messages import face_id_from_msg, screen_from_msg
 from emc_gaze.calibration.conductor import State
 from emc_gaze.calibration.job import Request
 from emc_gaze.calibration.report import Report, TargetReport
@@ -14,8 +14,7 @@ from emc_gaze.calibration.runner import Cue
 from emc_gaze.geometry.screen import Point, Screen
 from emc_gaze_msgs import msg
 from emc_gaze_msgs.action import Calibrate
-from emc_gaze_ros.messages.calibration import face_id_from_msg, screen_from_msg
-from emc_gaze_ros.messages.common import xyz_to_msg
+from emc_gaze_ros.messages.common import message_of
 
 
 def point_to_msg(point: Point) -> msg.ScreenPoint:
@@ -27,16 +26,7 @@ def point_from_msg(message: msg.ScreenPoint) -> Point:
 
 
 def screen_to_msg(screen: Screen | None) -> msg.Screen:
-    if screen is None:
-        return msg.Screen()
-    return msg.Screen(
-        width_px=screen.width_px,
-        height_px=screen.height_px,
-        width_m=screen.width_m or 0.0,
-        height_m=screen.height_m or 0.0,
-        center=xyz_to_msg(Position, screen.center_m or (0, 0, 0)),
-        orientation_xyzw=screen.orientation_xyzw,
-    )
+    return message_of(msg.Screen, screen_fields(screen) if screen else {})
 
 
 def request_to_msg(request: Request) -> Any:

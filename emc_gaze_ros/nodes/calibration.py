@@ -10,6 +10,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.task import Future
 from std_msgs.msg import Header
 
+from emc_gaze.bags.messages import face_id_from_msg, screen_from_msg, stamp_s, target_from_msg
 from emc_gaze.calibration.calibrator import Calibrator
 from emc_gaze.calibration.collection import Collection
 from emc_gaze.calibration.conductor import Conductor
@@ -20,14 +21,8 @@ from emc_gaze.faces.face import Face
 from emc_gaze.settings import Settings
 from emc_gaze_msgs import srv
 from emc_gaze_ros.links import FACES, FEATURES, RAW_GAZES, Handover
-from emc_gaze_ros.messages.calibration import (
-    INACTIVE,
-    face_id_from_msg,
-    report_to_msg,
-    screen_from_msg,
-    status_from_error,
-    target_from_msg,
-)
+from emc_gaze_ros.memory import MemoryTopics
+from emc_gaze_ros.messages.calibration import INACTIVE, report_to_msg, status_from_error
 from emc_gaze_ros.messages.routines import point_from_msg
 from emc_gaze_ros.options import Options
 from emc_gaze_ros.routines import RoutineServer
@@ -56,18 +51,21 @@ class CalibrationNode(StageNode):
         self._serve("click", srv.Click, self._click)
         self._serve("forget_clicks", srv.ForgetClicks, self._forget_clicks)
         self._routines = RoutineServer(self)
+        self._memory = MemoryTopics(self, self._routines.publish_state)
 
     def configure(self) -> None:
         self._calibrator = Calibrator(Model(self.settings.model), self.options.screen, self.settings)
         self._conductor = self._routines.conductor = Conductor(self._calibrator)
         if self.options.profile:
             self._calibrator.load(self.options.profile)
+        self._memory.configure(self._conductor)
 
     def change(self, settings: Settings, options: Options) -> None:
         self._calibrator.screen, self._calibrator.settings = options.screen, settings
         self._routines.publish_state()
 
     def activate(self) -> None:
+        self._memory.activate()
         self.listen(FACES, self._on_faces)
         self.listen(FEATURES, self._on_features)
         self.while_active.callback(self._reply_if_collected)
@@ -79,10 +77,11 @@ class CalibrationNode(StageNode):
         self._conductor.see(frame, time.monotonic())
         before = self._calibrator.bindings.in_view()
         self._gazes.send(self._calibrator.apply(frame), header)
-        if self._calibrator.bindings.in_view() is not before:
+        if self._memory.publish() or self._calibrator.bindings.in_view() is not before:
             self._routines.publish_state()
 
-    def _on_faces(self, faces: list[Face], _: Header) -> None:
+    def _on_faces(self, faces: list[Face], header: Header) -> None:
+        self._memory.see(faces, stamp_s(header))
         self._calibrator.feed(faces)
         self._routines.feed(faces)
         self._reply_if_collected()
@@ -107,6 +106,7 @@ class CalibrationNode(StageNode):
             try:
                 outcome = handler(request, response)
                 response.status.message = await outcome if inspect.isawaitable(outcome) else outcome
+                self._memory.publish()
                 self._routines.publish_state()
             except GazeError as error:
                 response.status = status_from_error(error)

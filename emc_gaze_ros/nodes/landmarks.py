@@ -1,20 +1,22 @@
 """The landmarks node: faces from images."""
 
-import posixpath
 import secrets
 
+from rclpy.clock import Clock, ClockType
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
 from emc_gaze.arrays import Array
+from emc_gaze.bags.messages import camera_info_beside, intrinsics_from_camera_info, stamp_s
 from emc_gaze.estimation.model import Model
 from emc_gaze.geometry.camera import Intrinsics
+from emc_gaze.mounting import upright_frame_id
 from emc_gaze.settings import Settings
 from emc_gaze.tracker import finder_for
-from emc_gaze_ros.links import FACES, IMAGE, Handover
-from emc_gaze_ros.messages.common import stamp_s
-from emc_gaze_ros.messages.images import COMPRESSED, driver_format, intrinsics_from_camera_info
+from emc_gaze_ros.links import FACES, IMAGE, RAW_GAZES, Handover
+from emc_gaze_ros.memory import keep_backup
+from emc_gaze_ros.messages.images import driver_format
 from emc_gaze_ros.options import Options
 from emc_gaze_ros.stage import StageNode
 
@@ -29,6 +31,8 @@ class LandmarksNode(StageNode):
         self._intrinsics: Intrinsics | None = None
         self._heard = False
         self._saw_face: bool | None = None
+        if RAW_GAZES.topic not in handover:  # in one process with the calibration node, it would die with it
+            keep_backup(self)
 
     def configure(self) -> None:
         # The calibration node may outlive this one, and still hold profiles for the ids that it gave out.
@@ -45,25 +49,26 @@ class LandmarksNode(StageNode):
             self._subscribe_to_driver()
         else:
             self.listen(IMAGE, self._on_image)
-        beside = posixpath.join(posixpath.dirname(self._topic.removesuffix(COMPRESSED)), "camera_info")
-        self.subscribe(CameraInfo, self.options.camera_info_topic or beside, self._on_info, qos_profile_sensor_data)
-        self.while_active.callback(self.destroy_timer, self.create_timer(_SILENCE_S, self._warn_of_silence))
+        info_topic = self.options.camera_info_topic or camera_info_beside(self._topic)
+        self.subscribe(CameraInfo, info_topic, self._on_info, qos_profile_sensor_data)
+        # Steady, since simulated time stands still when its bag or simulator is what is missing.
+        watch = self.create_timer(_SILENCE_S, self._warn_of_silence, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.while_active.callback(self.destroy_timer, watch)
 
     def _subscribe_to_driver(self) -> None:
         kind, decode, qos = driver_format(self._topic, reliable=self.options.reliable_images)
         self.subscribe(kind, self._topic, lambda image: self._on_image(decode(image), image.header), qos)
 
     def _on_info(self, message: CameraInfo) -> None:
-        name = posixpath.basename(self._topic.removesuffix(COMPRESSED))
-        self._intrinsics = intrinsics_from_camera_info(message, rectified="rect" in name.split("_"))
+        self._intrinsics = intrinsics_from_camera_info(message, self._topic)
 
     def _on_image(self, rgb: Array, header: Header) -> None:
-        self._heard = True
         faces = self._finder.update(rgb, stamp_s(header), self._intrinsics)
+        self._heard = True
         if bool(faces) != self._saw_face:
             self._saw_face = bool(faces)
             self.get_logger().info("A face is in view." if faces else "No face is in view, so there is no gaze.")
-        self._faces.send(faces, header)
+        self._faces.send(faces, Header(stamp=header.stamp, frame_id=upright_frame_id(header.frame_id, self.settings)))
 
     def _warn_of_silence(self) -> None:
         if not self._heard:

@@ -7,8 +7,10 @@ from dataclasses import asdict
 from typing import Any
 
 from ament_index_python import get_package_share_path
+from rclpy.clock import Clock, ClockType
 
 from emc_gaze.arrays import Array
+from emc_gaze.mounting import upright_image
 from emc_gaze.web.feed import Feed
 from emc_gaze.web.live import LiveView
 from emc_gaze.web.server import PageServer
@@ -34,7 +36,8 @@ class WebNode(StageNode):
         server = PageServer(self.options, get_package_share_path(PACKAGE) / "web", client, self._feed)
         self.while_active.callback(server.close)
         self.while_active.callback(self._stop_watching)
-        self.while_active.callback(self.destroy_timer, self.create_timer(_WATCH_PERIOD_S, self._follow_watchers))
+        watch = self.create_timer(_WATCH_PERIOD_S, self._follow_watchers, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.while_active.callback(self.destroy_timer, watch)
         self.subscribe(CalibrationState, "calibration/state", self._on_state, LATCHED)
         suffix = "/?token= followed by web_token" if self.options.web_token else ""
         self.get_logger().info(f"The calibration page is at {server.url}{suffix}")
@@ -66,4 +69,4 @@ class WebNode(StageNode):
 
     def _preview(self, decode: Callable[[Any], Array], image: Any) -> None:
         if self._view.wants_image(now_s := time.monotonic()):
-            self._view.show_image(decode(image), now_s)
+            self._view.show_image(upright_image(decode(image), self.settings), now_s)

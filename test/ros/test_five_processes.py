@@ -14,6 +14,7 @@ from sensor_msgs.msg import Image
 from emc_gaze.sources import VideoSource
 from emc_gaze_msgs.msg import Faces, Features, Gaze, Gazes, Screen, ScreenPoint, Status, Target
 from emc_gaze_ros.graph import NODES
+from emc_gaze_ros.messages.common import stamp_s
 
 SHOWN = itertools.count()
 
@@ -37,7 +38,7 @@ def graph(open_app, looks):
             app.run(spec.name, source=looks[0][1], loop=True, collect_timeout_s=60)
         app.until(lambda: app.gazes)
         yield app
-        assert [process.interrupt() for process in app.processes] == [0] * len(NODES)
+        assert [process.interrupt() for process in app.processes[-len(NODES) :]] == [0] * len(NODES)
 
 
 @pytest.fixture
@@ -157,3 +158,22 @@ def test_every_topic_keeps_the_stamp_and_frame_id_of_the_image(app):
     app.until(lambda: len(on_every_topic()) >= 3)
     for subscription in list(app.node.subscriptions)[-len(topics) :]:
         app.node.destroy_subscription(subscription)
+
+
+def test_the_calibration_outlives_a_kill_of_each_node_in_turn(app, looks):
+    def newest_point():
+        now_s = app.node.get_clock().now().nanoseconds * 1e-9
+        app.until(lambda: sum(stamp_s(gaze.header) > now_s and gaze.calibrated for gaze in app.gazes) > 16)
+        return np.mean([(gaze.point.x, gaze.point.y) for gaze in app.gazes[-8:]], axis=0)
+
+    app.calibration("start")
+    app.calibration("collect", target=target(0.8, 0.2))  # far from the truth, so no uncalibrated gaze is near it
+    app.calibration("fit")
+    before, files = newest_point(), set(app.folder.glob("profiles/*"))
+    # The landmarks node holds the backup, and must have got it again by the calibration node's turn.
+    for spec, process in zip(NODES, app.processes[: len(NODES)], strict=True):
+        process.popen.kill()
+        process.popen.wait()
+        app.run(spec.name, source=looks[4][1], loop=True)
+        assert newest_point() == pytest.approx(before, abs=0.03), spec.name
+    assert set(app.folder.glob("profiles/*")) == files

@@ -9,11 +9,11 @@ from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
 from emc_gaze import Intrinsics, Reason, Screen, Target, Tracker
+from emc_gaze.bags.messages import intrinsics_from_camera_info, screen_from_msg, target_from_msg
 from emc_gaze.errors import ErrorCode, SettingsError
 from emc_gaze_msgs import msg
 from emc_gaze_ros.links import FACES, FEATURES, GAZE, GAZES, IMAGE
-from emc_gaze_ros.messages.calibration import screen_from_msg, target_from_msg, target_to_msg
-from emc_gaze_ros.messages.images import intrinsics_from_camera_info
+from emc_gaze_ros.messages.calibration import target_to_msg
 
 HEADER = Header(stamp=Time(sec=12, nanosec=500_000_000), frame_id="optical")
 
@@ -80,6 +80,6 @@ def test_a_fisheye_camera_works_only_through_its_rectified_image():
     info = CameraInfo(width=640, height=480, distortion_model="equidistant", d=[0.1, 0.0, 0.0, 0.0])
     info.k, info.p = np.diag([300.0, 300, 1]).ravel(), 250 * np.eye(3, 4).ravel()
     with pytest.raises(SettingsError, match="rectified"):
-        intrinsics_from_camera_info(info, rectified=False)
-    intrinsics = intrinsics_from_camera_info(info, rectified=True)
+        intrinsics_from_camera_info(info, "/usb/image_raw")
+    intrinsics = intrinsics_from_camera_info(info, "/usb/image_rect_color/compressed")
     assert (intrinsics.fx_px, intrinsics.distortion) == (250, ())

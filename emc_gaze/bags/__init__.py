@@ -1,0 +1,1 @@
+"""ROS 2 bags, and the messages in them, without ROS."""
