@@ -1,6 +1,5 @@
 """What both command-line programs share: verbs from plain functions, and errors as one sentence."""
 
-import os
 import sys
 from collections.abc import Callable
 
@@ -10,7 +9,6 @@ from emc_gaze.errors import GazeError
 
 
 def run_commands(summary: str, *commands: Callable[..., None]) -> None:
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "FATAL")  # it would bury the sentence that names the cause
     app = typer.Typer(help=summary, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(lambda: None)  # keeps the verb even when there is only one
     for command in commands:

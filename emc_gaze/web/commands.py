@@ -1,7 +1,6 @@
 """The page's requests, from JSON to calls on a client of the tracker."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
 from typing import Any, Protocol
 
 from emc_gaze.calibration.job import Request
@@ -51,9 +50,9 @@ def request_from_json(body: Mapping[str, Any]) -> Request:
     if "screen" in body:
         refuse_unknown("field of screen", body["screen"], ("width_px", "height_px", "width_m", "height_m"))
         fields["screen"] = Screen(**body["screen"])
-    for number in [*body.get("redo", ()), *map(asdict(fields.get("screen", Screen())).get, ("width_px", "height_px"))]:
+    for number in body.get("redo", ()):
         if type(number) is not int or not 0 <= number < _MAX_NUMBER:
-            raise SettingsError(f"Pixels and target indices are whole numbers below {_MAX_NUMBER}, not {number!r}.")
+            raise SettingsError(f"Target indices are whole numbers below {_MAX_NUMBER}, not {number!r}.")
     return Request(**fields)
 
 

@@ -1,4 +1,5 @@
 import csv
+import sys
 
 import cv2
 import numpy as np
@@ -86,6 +87,8 @@ def test_an_unusable_image_names_the_cause(image, cause):
 
 @pytest.mark.parametrize("backend", ["mediapipe", "litert"])
 def test_pupils_of_real_portraits_lie_where_they_were_marked(shared, monkeypatch, backend):
+    if backend == "mediapipe" and sys.version_info >= (3, 13):
+        pytest.skip("MediaPipe's wheels with models stop at Python 3.12")
     monkeypatch.setenv("EMC_GAZE_MODEL_DIR", str(shared / "models"))
     folder, finder, errors = shared / "data/portraits", FaceFinder(backend=backend, max_faces=1), []
     with (folder / "pupils.csv").open() as file:

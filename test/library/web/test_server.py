@@ -104,7 +104,7 @@ def test_a_body_that_is_no_json_object_is_refused(serve, headers, body):
         ("run", {"routin": "grid9"}, "Did you mean 'routine'"),
         ("run", {"consent": "no"}, "must be of type bool"),
         ("run", {"redo": [-1]}, "whole numbers"),
-        ("run", {"screen": {"width_px": 1e30}}, "whole numbers"),
+        ("run", {"screen": {"width_px": 1e30}}, "under a million"),
         ("run", {"screen": {"width_m": float("nan")}}, "positive number"),
         ("save", {"name": "a\0b"}, "printable"),
         ("load", {}, "must be of type str"),
