@@ -7,6 +7,7 @@ from emc_gaze_training.commands.get_head import get_head
 from emc_gaze_training.commands.label import label
 from emc_gaze_training.commands.mpii import mpii
 from emc_gaze_training.commands.render import render
+from emc_gaze_training.commands.render_bag import render_bag
 from emc_gaze_training.commands.study import study
 from emc_gaze_training.commands.train import export, pack, train
 
@@ -16,6 +17,7 @@ def main() -> None:
         "Render people, and train and export gaze models.",
         get_head,
         render,
+        render_bag,
         pack,
         label,
         train,

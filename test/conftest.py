@@ -16,6 +16,20 @@ def shared():
     return SHARED
 
 
+@pytest.fixture(scope="session")
+def image_bag(tmp_path_factory):
+    from footage import write_demo_bag
+
+    return write_demo_bag(tmp_path_factory.mktemp("bags") / "images")
+
+
+@pytest.fixture(scope="session")
+def faces_bag(tmp_path_factory):
+    from footage import write_demo_bag
+
+    return write_demo_bag(tmp_path_factory.mktemp("bags") / "faces", content="faces", storage="sqlite3")
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("launch") and find_spec("launch_ros") is None:
         pytest.skip(NO_LAUNCH)

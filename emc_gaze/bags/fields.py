@@ -3,6 +3,7 @@
 A nested message is a nested dict. What is left out stays at its default.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any, TypeAlias
@@ -12,6 +13,7 @@ from emc_gaze.bags.messages import VERSION
 from emc_gaze.calibration.events import Event
 from emc_gaze.calibration.memory import Memory
 from emc_gaze.faces.face import Face
+from emc_gaze.gaze import Gaze
 from emc_gaze.geometry.screen import Screen, Target
 from emc_gaze.storage.samples import Sample
 
@@ -45,6 +47,19 @@ def face_fields(face: Face) -> Fields:
         fields["eye_region"] = image_fields(region.rgb)
         fields["eye_region_left_px"], fields["eye_region_top_px"] = region.left_px, region.top_px
     return fields
+
+
+def gaze_fields(gaze: Gaze) -> Fields:
+    """All but its header."""
+    return {name: axes_fields(getattr(gaze, name)) for name in ("origin", "direction", "head_direction")} | {
+        "face_id": gaze.face_id,
+        "valid": gaze.valid,
+        "reason": int(gaze.reason),
+        "calibrated": gaze.calibrated,
+        "has_point": gaze.point is not None,
+        "point": axes_fields(gaze.point or (math.nan, math.nan)),
+        "radius_rad": gaze.radius_rad,
+    }
 
 
 def screen_fields(screen: Screen) -> Fields:

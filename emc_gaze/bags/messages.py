@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from emc_gaze.arrays import Array
+from emc_gaze.attention.targets import AttentionTarget
 from emc_gaze.calibration.events import FORGET_CLICKS, Event
 from emc_gaze.calibration.memory import KeptProfile, Memory
 from emc_gaze.errors import ImageError, SettingsError, StorageError
@@ -109,6 +110,11 @@ def target_from_msg(message: Any) -> Target:
     return Target(point=(message.point.x, message.point.y))
 
 
+def attention_targets_from_msg(message: Any) -> list[AttentionTarget]:
+    """Also reads a `SetTargets` request."""
+    return [_attention_target(target) for target in message.targets]
+
+
 def event_from_msg(message: Any) -> Event:
     _check_version(message)
     return Event(
@@ -151,6 +157,18 @@ def _check_version(message: Any) -> None:
             f"A recorded calibration has format {message.version}; this release reads up to {VERSION}. "
             "Upgrade emc_gaze."
         )
+
+
+def _attention_target(message: Any) -> AttentionTarget:
+    turn = message.pose.orientation
+    return AttentionTarget(
+        name=message.name,
+        frame=message.frame_id,
+        position_m=xyz_from_msg(message.pose.position),
+        orientation_xyzw=(turn.x, turn.y, turn.z, turn.w),
+        radius_m=message.radius_m,
+        size_m=(message.width_m, message.height_m) if message.width_m or message.height_m else None,
+    )
 
 
 def _sample(message: Any) -> Sample:

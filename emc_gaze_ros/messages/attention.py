@@ -7,8 +7,11 @@ from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
 from std_msgs.msg import Header
 
 from emc_gaze.attention import Attention, AttentionEvent, AttentionTarget, Blink, Fixation
+from emc_gaze.bags.messages import attention_targets_from_msg
 from emc_gaze_msgs import msg
-from emc_gaze_ros.messages.common import xyz_from_msg, xyz_to_msg
+from emc_gaze_ros.messages.common import xyz_to_msg
+
+targets_from_msg = attention_targets_from_msg
 
 
 def quaternion_to_msg(xyzw: tuple[float, float, float, float]) -> Quaternion:
@@ -18,11 +21,6 @@ def quaternion_to_msg(xyzw: tuple[float, float, float, float]) -> Quaternion:
 
 def targets_to_msg(targets: list[AttentionTarget], header: Header) -> msg.AttentionTargets:
     return msg.AttentionTargets(header=header, targets=[_target_to_msg(target) for target in targets])
-
-
-def targets_from_msg(message: msg.AttentionTargets) -> list[AttentionTarget]:
-    """Also reads a `SetTargets` request."""
-    return [_target_from_msg(target) for target in message.targets]
 
 
 def attentions_to_msg(attentions: list[Attention], header: Header) -> msg.Attentions:
@@ -94,16 +92,4 @@ def _target_to_msg(target: AttentionTarget) -> msg.AttentionTarget:
         radius_m=target.radius_m,
         width_m=width_m,
         height_m=height_m,
-    )
-
-
-def _target_from_msg(message: msg.AttentionTarget) -> AttentionTarget:
-    turn = message.pose.orientation
-    return AttentionTarget(
-        name=message.name,
-        frame=message.frame_id,
-        position_m=xyz_from_msg(message.pose.position),
-        orientation_xyzw=(turn.x, turn.y, turn.z, turn.w),
-        radius_m=message.radius_m,
-        size_m=(message.width_m, message.height_m) if message.width_m or message.height_m else None,
     )

@@ -1,30 +1,15 @@
 """Gaze."""
 
-import math
-
-from geometry_msgs.msg import Point, Vector3
 from std_msgs.msg import Header
 
+from emc_gaze.bags.fields import gaze_fields
 from emc_gaze.gaze import Gaze
 from emc_gaze_msgs import msg
-from emc_gaze_ros.messages.common import xyz_to_msg
+from emc_gaze_ros.messages.common import message_of
 
 
 def gaze_to_msg(gaze: Gaze, header: Header) -> msg.Gaze:
-    x, y = gaze.point or (math.nan, math.nan)
-    return msg.Gaze(
-        header=header,
-        face_id=gaze.face_id,
-        valid=gaze.valid,
-        reason=int(gaze.reason),
-        calibrated=gaze.calibrated,
-        has_point=gaze.point is not None,
-        point=msg.ScreenPoint(x=float(x), y=float(y)),
-        origin=xyz_to_msg(Point, gaze.origin),
-        direction=xyz_to_msg(Vector3, gaze.direction),
-        head_direction=xyz_to_msg(Vector3, gaze.head_direction),
-        radius_rad=float(gaze.radius_rad),
-    )
+    return message_of(msg.Gaze, gaze_fields(gaze), header=header)
 
 
 def gazes_to_msg(gazes: list[Gaze], header: Header) -> msg.Gazes:

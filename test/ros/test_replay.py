@@ -1,0 +1,107 @@
+"""Bags through the graph, and bags of the graph."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import numpy as np
+import pytest
+from clips import degrees_between
+from footage import evaluated, table, write_messages
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import String
+from visitor import SETTINGS, Visitor
+
+from emc_gaze.bags import types
+from emc_gaze.bags.messages import gazes_from_msg
+from emc_gaze.bags.reader import Bag
+from emc_gaze_msgs.msg import CalibrationEvent, CalibrationMemory, Faces, Gazes
+from emc_gaze_ros.client import GazeClient
+from emc_gaze_ros.graph import EXIT_BAD_SETTINGS
+from emc_gaze_ros.links import LATCHED
+from emc_gaze_ros.playing import played_image_topic
+
+
+def worst_difference_deg(frames, bag, folder):
+    """Between the graph's gazes and those of `emc-gaze evaluate`, which must be of the same frames."""
+    evaluated(bag, folder)
+    rows, gazes = table(folder / "gaze.csv"), [gaze for frame in frames for gaze in gazes_from_msg(frame)]
+    assert [(round(gaze.stamp_s, 6), str(gaze.valid), str(gaze.calibrated)) for gaze in gazes] == [
+        (float(row["stamp_s"]), row["valid"], row["calibrated"]) for row in rows
+    ]
+    directions = np.array([[float(row[f"direction_{axis}"]) for axis in "xyz"] for row in rows])
+    worst_deg = degrees_between([gaze.direction for gaze in gazes], directions).max()
+    print(f"Largest difference in {len(rows)} frames: {worst_deg:.4f}°")
+    return worst_deg
+
+
+def test_the_graph_fed_by_the_player_agrees_with_evaluate(app, image_bag):
+    frames, trials, times = app.record(Gazes, "gazes"), app.record(String, "trial"), app.record(Clock, "/clock")
+    with closing(Bag(image_bag)) as bag:
+        app.run("tracker", image_topic=played_image_topic(bag), reliable_images=True, use_sim_time=True)
+    app.until(lambda: app.node.count_publishers("gazes"))
+    player = app.run("player", bag=image_bag, bag_rate=0)
+    app.until(lambda: sum(bool(frame.gazes) for frame in frames) == 120 and len(trials) == 5)
+    assert player.wait() == 0
+    assert worst_difference_deg(frames, image_bag, app.folder) < 0.2
+    assert times[-1].clock.sec == pytest.approx(frames[-1].header.stamp.sec, abs=1)
+
+
+def test_a_looping_bag_of_faces_is_tracked_and_calibrated_in_every_round(app, faces_bag):
+    frames = app.record(Gazes, "gazes")
+    for name in ("estimator", "calibration", "smoother"):
+        app.run(name, use_sim_time=True)
+    player = app.run("player", bag=faces_bag, bag_rate=8, loop=True)
+
+    def restarts():
+        stamps_s = [gaze.stamp_s for frame in frames for gaze in gazes_from_msg(frame) if gaze.calibrated]
+        return (np.diff(stamps_s) < 0).sum()
+
+    app.until(lambda: restarts() >= 1)
+    assert player.interrupt() == 0
+
+
+def test_a_recorded_calibration_and_validation_give_the_live_report_again(app):
+    recorded, visitor = [], Visitor(app)
+    for kind, name, topic, qos in [
+        (Faces, types.FACES, "faces", 100),
+        (CalibrationEvent, types.CALIBRATION_EVENT, "calibration/events", 100),
+        (CalibrationMemory, types.CALIBRATION_MEMORY, "calibration/memory", LATCHED),
+    ]:
+
+        def keep(data, name=name, topic=topic):
+            recorded.append((f"{app.namespace}/{topic}", name, app.node.get_clock().now().nanoseconds, data))
+
+        app.node.create_subscription(kind, topic, keep, qos, raw=True)
+    app.run("tracker", **SETTINGS)
+    app.until(lambda: len({message[1] for message in recorded}) == 2, visitor.follow_topic)
+    with GazeClient(app.namespace, timeout_s=90) as client, ThreadPoolExecutor(1) as pool:
+        live = []
+        for routine, points in [("grid5", []), ("validate", [(0.3, 0.3), (0.7, 0.6)])]:
+            future = pool.submit(client.calibrate, lambda _: None, routine, points=points)
+            app.until(future.done, visitor.follow_topic)
+            live.append(future.result())
+    app.until(lambda: sum(message[1] == types.CALIBRATION_EVENT for message in recorded) == 7)
+    report = evaluated(write_messages(app.folder / "bag", recorded))
+    [calibration], [validation] = report["calibrations"], report["validations"]
+    assert math.isclose(calibration["error_deg"], live[0].accuracy_deg, rel_tol=1e-4)
+    assert math.isclose(validation["accuracy_deg"], live[1].accuracy_deg, rel_tol=1e-4)
+    assert (validation["samples"], validation["lost"]) == (live[1].samples, live[1].lost)
+
+
+def test_the_player_refuses_what_is_no_bag(app, demo_clip):
+    process = app.run("player", bag=demo_clip)
+    assert process.wait() == EXIT_BAD_SETTINGS
+    assert "is not a ROS 2 bag" in process.log
+
+
+@pytest.mark.launch
+@pytest.mark.parametrize(("bag", "nodes"), [("image_bag", 5), ("faces_bag", 4)])
+def test_the_launch_agrees_with_evaluate_and_ends_with_the_bag(app, request, bag, nodes):
+    frames, bag = app.record(Gazes, "gazes"), request.getfixturevalue(bag)
+    arguments = [f"bag:={bag}", "bag_rate:=0", f"namespace:={app.namespace}"]
+    process = app.start("ros2", "launch", "emc_gaze", "replay.launch.py", *arguments)
+    app.until(lambda: process.popen.poll() is not None)
+    assert process.wait() == 0
+    assert process.log.count("finished cleanly") == nodes, process.log
+    assert worst_difference_deg(frames, bag, app.folder) < 0.2
