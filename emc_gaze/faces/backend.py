@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from emc_gaze.arrays import Array
+from emc_gaze.errors import ModelError
 from emc_gaze.geometry.mesh import EYE_CORNERS
 
 _MARGIN = 1.5  # the mesh networks were trained on faces that fill two thirds of their input
@@ -73,6 +74,11 @@ def open_backend(name: str) -> LandmarkBackend:
         from emc_gaze.faces.litert_backend import LiteRtBackend
 
         return LiteRtBackend()
-    from emc_gaze.faces.mediapipe_backend import MediaPipeBackend
-
+    try:
+        from emc_gaze.faces.mediapipe_backend import MediaPipeBackend
+    except ImportError as error:
+        raise ModelError(
+            f"The mediapipe back end cannot load ({error}). It needs Python 3.12 or earlier, and the MediaPipe that "
+            "`emc-gaze doctor` names. Or set the back end to litert."
+        ) from error
     return MediaPipeBackend()

@@ -8,17 +8,15 @@ import numpy as np
 
 from emc_gaze.arrays import Array
 from emc_gaze.clock import NOMINAL_STEP_S, FrameClock
-from emc_gaze.errors import ImageError, SettingsError
+from emc_gaze.errors import SettingsError
 from emc_gaze.faces.backend import Box, open_backend
 from emc_gaze.faces.blink import eye_aspect_ratio, eyes_shut
 from emc_gaze.faces.face import Face, cut_eye_region
 from emc_gaze.faces.follower import Follower
 from emc_gaze.faces.identity import Identities
 from emc_gaze.geometry.camera import Intrinsics
+from emc_gaze.images import checked_rgb
 from emc_gaze.settings import Settings
-
-MIN_SIDE_PX = 32
-MAX_SIDE_PX = 8192
 
 # Distances between boxes, in box sides.
 _SAME_FACE_OFFSET = 0.3
@@ -51,7 +49,7 @@ class FaceFinder:
 
     def observe(self, rgb: Array, intrinsics: Intrinsics | None = None) -> list[Face]:
         """The faces of a still image. Earlier calls have no effect on it, and it has none on later ones."""
-        rgb = _checked(rgb)
+        rgb = checked_rgb(rgb)
         meshes = self._search(rgb, [], far=False)
         if len(meshes) < self.settings.max_faces:
             meshes = self._search(rgb, meshes, far=True)
@@ -59,7 +57,7 @@ class FaceFinder:
 
     def update(self, rgb: Array, stamp_s: float, intrinsics: Intrinsics | None = None) -> list[Face]:
         """The faces of the next frame of a video."""
-        rgb = _checked(rgb)
+        rgb = checked_rgb(rgb)
         if not math.isfinite(stamp_s):
             raise SettingsError(f"A frame's stamp must be a finite number of seconds, not {stamp_s}.")
         step_s = self._clock.step_s(stamp_s)
@@ -150,14 +148,3 @@ class FaceFinder:
             eye_region=cut_eye_region(rgb, mesh.landmarks_px) if self.settings.keep_eye_pixels else None,
             **state,
         )
-
-
-def _checked(rgb: object) -> Array:
-    if not isinstance(rgb, np.ndarray):
-        raise ImageError(f"An image must be a NumPy array, not {type(rgb).__name__}.")
-    if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3:
-        raise ImageError(f"An image must be RGB, uint8 of shape (height, width, 3), not {rgb.dtype} {rgb.shape}.")
-    if min(rgb.shape[:2]) < MIN_SIDE_PX or max(rgb.shape[:2]) > MAX_SIDE_PX:
-        size = f"{rgb.shape[1]}x{rgb.shape[0]}"
-        raise ImageError(f"An image's sides must be {MIN_SIDE_PX} to {MAX_SIDE_PX} pixels, not {size}.")
-    return np.ascontiguousarray(rgb)

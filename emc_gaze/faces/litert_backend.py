@@ -14,6 +14,7 @@ from emc_gaze.downloads import cache_dir, check_sha256, download
 from emc_gaze.errors import ModelError
 from emc_gaze.faces.backend import Box
 from emc_gaze.geometry.mesh import LANDMARK_COUNT
+from emc_gaze.paths import user_path
 
 TASK_NAME = "face_landmarker.task"
 TASK_URL = f"https://storage.googleapis.com/mediapipe-models/face_landmarker/face_landmarker/float16/1/{TASK_NAME}"
@@ -31,7 +32,7 @@ _SAME_FACE_OFFSET = 0.25
 
 
 def task_path() -> Path:
-    return Path(os.environ.get("EMC_GAZE_MODEL_DIR") or cache_dir()).expanduser() / TASK_NAME
+    return user_path(os.environ.get("EMC_GAZE_MODEL_DIR") or cache_dir()) / TASK_NAME
 
 
 def get_task(folder: Path | None = None) -> Path:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from emc_gaze.paths import user_path
+
 Jobs = Annotated[int, typer.Option(help="Processes to run at once.", min=1)]
 
 
@@ -26,7 +28,7 @@ def evaluate(
     from emc_gaze_training.evaluation.report import HTML_NAME
     from emc_gaze_training.evaluation.tables import accuracy_table
 
-    out = out.expanduser()
+    out = user_path(out)
     results = run_benchmark(sessions, model or [Settings().model], out, tune_on=tune_on or (), jobs=jobs)
     typer.echo(to_markdown("Gaze accuracy", [accuracy_table(results["sessions"])]))
     typer.echo(f"The report is {out / HTML_NAME}")
@@ -40,5 +42,5 @@ def report(
     from emc_gaze_training.evaluation.report import HTML_NAME, write_report
     from emc_gaze_training.evaluation.results import load_results
 
-    write_report(load_results(results.expanduser()), out.expanduser())
-    typer.echo(f"The report is {out.expanduser() / HTML_NAME}")
+    write_report(load_results(user_path(results)), user_path(out))
+    typer.echo(f"The report is {user_path(out) / HTML_NAME}")

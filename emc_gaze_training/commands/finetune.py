@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from emc_gaze.paths import user_path
 from emc_gaze_training.commands.train import Data, Device, Overrides, RunFolder
 from emc_gaze_training.config import overridden
 
@@ -37,7 +38,7 @@ def finetune(
     from emc_gaze_training.meta.checkpoint import Checkpoint
     from emc_gaze_training.meta.trainer import CHECKPOINT_NAME, Trainer, join_workers
 
-    whole, out = import_model(Model(model)), out.expanduser()
+    whole, out = import_model(Model(model)), user_path(out)
     start = whole
     try:
         frames = load_frames(data, whole.config.layout)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from emc_gaze.paths import user_path
 from emc_gaze_training.commands.evaluate import Jobs
 from emc_gaze_training.commands.study import ConfigName, Episodes, Folder, Minutes, Models, Steps, Trainers, finish
 from emc_gaze_training.commands.train import Device, Overrides
@@ -39,6 +40,6 @@ def mpii(
         trainers=trainers,
         minutes=minutes,
     )
-    root, out = root.expanduser(), out.expanduser()
+    root, out = user_path(root), user_path(out)
     results = run_leave_one_out(root, out, budget, model or (), start=start, backend=backend, tell=typer.echo)
     finish(results, out, report=True)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from emc_gaze.paths import user_path
 from emc_gaze_training.commands.evaluate import Jobs
 from emc_gaze_training.commands.train import Device, Overrides
 
@@ -52,7 +53,7 @@ def study(
         trainers=trainers,
         minutes=minutes,
     )
-    out = out.expanduser()
+    out = user_path(out)
     finish(run_study(data, out, budget, model or (), only=only or (), tell=typer.echo), out, report=report)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from emc_gaze.estimation.patches import PatchLayout
+from emc_gaze.paths import user_path
 from emc_gaze_training.config import load_config
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def layouts_of(configs: list[str]) -> list[PatchLayout]:
 def write_pack(frames: "Frames", out: Path, *, small: bool) -> None:
     from emc_gaze_training.data.pack import PACK_SUFFIX, save_pack
 
-    path = out.expanduser().with_suffix(PACK_SUFFIX)
+    path = user_path(out).with_suffix(PACK_SUFFIX)
     save_pack(frames, path, small=small)
     typer.echo(f"{path}: {len(frames)} frames of {len(frames.subjects)} sessions, {path.stat().st_size / 1e6:.1f} MB")
 
@@ -64,7 +65,7 @@ def train(
     from emc_gaze_training.meta.checkpoint import Checkpoint
     from emc_gaze_training.meta.trainer import CHECKPOINT_NAME, Trainer, join_workers
 
-    settings, out = load_config(config, overrides or ()), out.expanduser()
+    settings, out = load_config(config, overrides or ()), user_path(out)
     first = Checkpoint.load(start) if start else None
     frames = load_frames(data, settings.layout)
     taught = load_frames(labelled, settings.layout) if labelled else None
@@ -86,4 +87,4 @@ def export(
     from emc_gaze_training.export import export_model
     from emc_gaze_training.meta.checkpoint import Checkpoint
 
-    export_model(Checkpoint.load(checkpoint), out.expanduser())
+    export_model(Checkpoint.load(checkpoint), user_path(out))

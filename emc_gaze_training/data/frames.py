@@ -19,6 +19,7 @@ from emc_gaze.estimation.patches import PatchLayout, cut_patches
 from emc_gaze.faces.face import Face
 from emc_gaze.geometry.angles import angles_from_direction, view_angles
 from emc_gaze.geometry.head import view_frame
+from emc_gaze.paths import user_path
 from emc_gaze.storage.session import Session, load_session
 
 _MARGIN_M = 0.004  # around a patch, for augmentation to move into
@@ -139,7 +140,7 @@ def read_sessions(paths: Sequence[Path], layouts: Sequence[PatchLayout]) -> Fram
 
 def session_paths(places: Sequence[Path]) -> list[Path]:
     """The files named, and the `.npz` files in the folders named."""
-    places = [place.expanduser() for place in places]
+    places = [user_path(place) for place in places]
     paths = [path for place in places for path in (sorted(place.glob("*.npz")) if place.is_dir() else [place])]
     if not paths:
         raise StorageError(f"No session files (*.npz) in {', '.join(map(str, places))}.")

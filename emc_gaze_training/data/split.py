@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from emc_gaze.errors import StorageError
+from emc_gaze.paths import user_path
 from emc_gaze.storage.atomic import write_atomically
 
 _FORMAT = "emc_gaze.split"
@@ -37,7 +38,7 @@ class Split:
     @classmethod
     def load(cls, path: Path) -> "Split":
         try:
-            manifest = json.loads(path.expanduser().read_bytes())
+            manifest = json.loads(user_path(path).read_bytes())
             if manifest["format"] != _FORMAT or manifest["version"] > _VERSION:
                 raise StorageError(f"{path} is not a split manifest that this release reads.")
             return cls(list(manifest["train"]), list(manifest["validation"]))

@@ -16,6 +16,7 @@ import numpy as np
 from emc_gaze.arrays import Array
 from emc_gaze.downloads import cache_dir
 from emc_gaze.errors import ModelError
+from emc_gaze.paths import user_path
 from emc_gaze.storage.atomic import write_atomically
 
 HEAD_URL = "https://raw.githubusercontent.com/ICT-VGL/ICT-FaceKit/da5f95a607f5e6b37755b38d3385d7f2853732e5/FaceXModel"
@@ -37,7 +38,7 @@ Progress = Callable[[list[str]], Iterable[str]]
 
 def find_head(folder: Path | None = None) -> Path:
     """Return the folder with the packed head: the one given, else EMC_GAZE_HEAD_DIR, else the user's cache."""
-    folder = Path(folder or os.environ.get(HEAD_FOLDER_VARIABLE) or cache_dir() / "head").expanduser()
+    folder = user_path(folder or os.environ.get(HEAD_FOLDER_VARIABLE) or cache_dir() / "head")
     if not (folder / PACKED_NAME).is_file():
         raise ModelError(
             f"There is no {PACKED_NAME} in {folder}. Run `emc-gaze-train get-head`, "
@@ -68,7 +69,7 @@ def get_head(
 ) -> Path:
     """Put the packed head in the user's cache, from `url` or from a folder with it or with the makers' files."""
     if folder is not None:
-        folder = folder.expanduser().resolve()
+        folder = user_path(folder).resolve()
         url = _makers_folder(folder).as_uri()
     if folder is not None and (folder / PACKED_NAME).is_file():
         head = read_head(folder, sha256=sha256)

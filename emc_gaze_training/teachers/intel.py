@@ -17,6 +17,7 @@ from emc_gaze.faces.backend import Box
 from emc_gaze.faces.face import Face
 from emc_gaze.geometry.angles import angles_from_direction
 from emc_gaze.geometry.mesh import EYE_CORNERS
+from emc_gaze.paths import user_path
 from emc_gaze_training.data.frames import Frames
 from emc_gaze_training.teachers.teacher import Labels, Picture, normal_labels
 
@@ -35,7 +36,7 @@ def get_files(folder: Path | None = None) -> list[Path]:
     """The graph and the weights, checked: in `folder`, or else in the cache, fetched from Intel if they are missing."""
     paths = []
     for name, sha256 in _SHA256.items():
-        path = (folder or Path(os.environ.get("EMC_GAZE_MODEL_DIR") or cache_dir())).expanduser() / name
+        path = user_path(folder or os.environ.get("EMC_GAZE_MODEL_DIR") or cache_dir()) / name
         if path.is_file():
             check_sha256(path.read_bytes(), sha256, name=str(path))
         elif folder is None:

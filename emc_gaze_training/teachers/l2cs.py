@@ -13,6 +13,7 @@ from emc_gaze.arrays import Array
 from emc_gaze.errors import ModelError, StorageError
 from emc_gaze.estimation.patches import PatchLayout
 from emc_gaze.faces.backend import Box
+from emc_gaze.paths import user_path
 from emc_gaze_training.data.frames import Frames
 from emc_gaze_training.data.labelled import BIN_CENTERS_RAD
 from emc_gaze_training.teachers.teacher import Labels, Picture
@@ -72,7 +73,7 @@ class L2csTeacher:
     def __init__(self, checkpoint: Path, device: torch.device) -> None:
         self._network, self._device = L2csNet().eval(), device
         try:
-            state = torch.load(checkpoint.expanduser(), map_location="cpu", weights_only=True)
+            state = torch.load(user_path(checkpoint), map_location="cpu", weights_only=True)
             weights = {name.removeprefix("module."): values for name, values in state.items()}
             self._network.load_state_dict(
                 {name: w for name, w in weights.items() if not name.startswith("fc_finetune")}

@@ -12,7 +12,9 @@ import numpy as np
 from emc_gaze.arrays import Array
 from emc_gaze.errors import SourceError
 from emc_gaze.estimation.estimator import MIN_EYE_SPAN_PX
-from emc_gaze.faces.finder import MIN_SIDE_PX, FaceFinder
+from emc_gaze.faces.finder import FaceFinder
+from emc_gaze.images import MIN_SIDE_PX
+from emc_gaze.paths import user_path
 from emc_gaze.sources import VideoSource
 from emc_gaze.storage.session import load_session
 from emc_gaze_training.teachers.teacher import Picture
@@ -30,7 +32,7 @@ def picture_files(places: Sequence[Path]) -> list[Path]:
     """The files named, and the images, videos and sessions in and below the folders named."""
     suffixes = (*_IMAGE_SUFFIXES, *_VIDEO_SUFFIXES, _SESSION_SUFFIX)
     paths = []
-    for place in (place.expanduser() for place in places):
+    for place in (user_path(place) for place in places):
         if not place.exists():
             raise SourceError(f"{place} does not exist.")
         if place.is_dir():

@@ -29,6 +29,12 @@ def test_a_library_of_the_wrong_version_comes_with_its_pip_command(tmp_path, mon
     assert said(check_libraries(), Verdict.PROBLEM).startswith("scipy is at 1.3.0. Run: pip install 'scipy>=")
 
 
+def test_a_mediapipe_that_does_not_import_is_a_problem(monkeypatch):
+    monkeypatch.delitem(sys.modules, "emc_gaze.faces.mediapipe_backend", raising=False)
+    monkeypatch.setitem(sys.modules, "mediapipe", None)
+    assert "Python 3.12 or earlier" in said(check_tracker(DEMO_CLIP, backend="mediapipe"), Verdict.PROBLEM)
+
+
 def test_a_missing_model_or_camera_is_a_problem(tmp_path, monkeypatch):
     monkeypatch.setenv("EMC_GAZE_MODEL_DIR", str(tmp_path))
     assert "emc-gaze get-landmarker" in said(check_tracker(DEMO_CLIP, backend="litert"), Verdict.PROBLEM)

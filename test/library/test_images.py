@@ -111,18 +111,3 @@ def test_a_damaged_compressed_image_is_decoded_or_refused(extension):
         except ImageError:
             refused += 1
     assert refused > 10
-
-
-@pytest.mark.parametrize(
-    ("image", "cause"),
-    [
-        (None, "not NoneType"),
-        (RGB / 255, "not float64"),
-        (RGB[..., 0], "must be RGB"),
-        (RGB[:0], "too small"),
-        (np.broadcast_to(np.uint8(0), (5000, 5000, 3)), "too large"),
-    ],
-)
-def test_an_array_that_is_no_image_is_refused(image, cause):
-    with pytest.raises(ImageError, match=cause):
-        checked_rgb(image)

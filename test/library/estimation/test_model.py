@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -17,6 +20,14 @@ def folder(tmp_path):
 
 def test_a_model_loads_by_path(folder):
     assert Model(folder).fingerprint == Model("multirate").fingerprint
+
+
+def test_onnxruntime_stores_no_device_id(tmp_path):
+    # It also keeps quiet where it sees a CI's variables, so none is passed on.
+    environment = {"HOME": str(tmp_path), "PYTHONPATH": os.pathsep.join(sys.path)}
+    probe = "from emc_gaze.estimation.model import Model; Model('emc')"
+    subprocess.run([sys.executable, "-c", probe], env=environment, check=True)
+    assert not list(tmp_path.iterdir())
 
 
 def test_an_unknown_name_lists_the_shipped_ones():

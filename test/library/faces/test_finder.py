@@ -78,6 +78,7 @@ def test_the_eye_region_is_a_copy_of_the_cameras_pixels(rgb):
         (np.zeros((480, 640), np.uint8), "RGB"),
         (np.zeros((480, 640, 3)), "uint8"),
         (np.zeros((4, 4, 3), np.uint8), "4x4"),
+        (np.broadcast_to(np.uint8(0), (5000, 5000, 3)), "too large"),
     ],
 )
 def test_an_unusable_image_names_the_cause(image, cause):
