@@ -118,6 +118,16 @@
     # The shortest fixation. (0.01 to 5)
     fixation_min_s: 0.1
 
+    # ---- hri ----
+    # Whether the tracker executable also runs the hri node. The launch file takes hri:=true instead.
+    hri: false
+    # Where the topics of REP-155 are.
+    humans_namespace: "/humans"
+
+    # ---- debug ----
+    # Whether the tracker executable also runs the debug node. The launch file takes debug:=true instead.
+    debug: false
+
     # ---- player ----
     # The bag to play: its folder, or one .mcap or .db3 file.
     bag: ""

@@ -1,6 +1,6 @@
 """Gaze drawn over a frame."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
@@ -16,7 +16,9 @@ _INVALID_RGB = (255, 150, 60)
 _MAP_SHARE = 0.2  # of the image's width
 
 
-def draw_gaze(rgb: Array, faces: Sequence[Face], gazes: Sequence[Gaze]) -> Array:
+def draw_gaze(
+    rgb: Array, faces: Sequence[Face], gazes: Sequence[Gaze], targets: Mapping[int, str] | None = None
+) -> Array:
     """A copy of the frame with a ray from each eye, a label for each face, and a small map of the screen."""
     canvas = rgb.copy()
     scale = max(canvas.shape[:2]) / 640
@@ -31,6 +33,11 @@ def draw_gaze(rgb: Array, faces: Sequence[Face], gazes: Sequence[Gaze]) -> Array
         state = ("calibrated" if gaze.calibrated else "") if gaze.valid else gaze.reason.name.lower().replace("_", " ")
         corner_px = np.maximum(face.landmarks_px[:, :2].min(axis=0) - (0, 8 * scale), 16 * scale)
         _label(canvas, f"{gaze.face_id} {state}", corner_px, colour, scale)
+        if targets and (target := targets.get(gaze.face_id)):
+            below_px = np.array(
+                [corner_px[0], min(face.landmarks_px[:, 1].max() + 18 * scale, len(canvas) - 6 * scale)]
+            )
+            _label(canvas, f"looks at {target}", below_px, colour, scale)
     if not faces:
         _label(canvas, "no face", np.array([12, 24]) * scale, _INVALID_RGB, scale)
     _draw_screen_map(canvas, gazes, scale)

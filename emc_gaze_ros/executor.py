@@ -9,6 +9,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.logging import get_logger
 from rclpy.signals import SignalHandlerOptions
 
+from emc_gaze_ros.diagnostics import Diagnostics
 from emc_gaze_ros.frames import Frames
 from emc_gaze_ros.graph import EXIT_BAD_SETTINGS, PACKAGE, NodeSpec
 from emc_gaze_ros.links import Handover
@@ -31,6 +32,7 @@ class Graph:
                 node.frames = self._frames
                 self._executor.add_node(node)
                 parameters |= node.values
+        self._diagnostics = Diagnostics(self.nodes, self.handover)
 
     def __enter__(self) -> "Graph":
         return self

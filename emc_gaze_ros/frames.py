@@ -14,7 +14,8 @@ from emc_gaze.clock import MAX_GAP_S
 from emc_gaze.errors import GazeError
 from emc_gaze.geometry.transform import IDENTITY, Transform
 from emc_gaze_ros.graph import NAMESPACE
-from emc_gaze_ros.messages.common import stamp_s, xyz_from_msg
+from emc_gaze_ros.messages.common import stamp_s
+from emc_gaze_ros.messages.transforms import transform_from_msg
 
 _STALE_S = 1.0
 
@@ -36,7 +37,7 @@ class Frames:
         frame, optical = frame.lstrip("/"), header.frame_id.lstrip("/")
         if frame in ("", optical):
             return IDENTITY
-        tf2_ros, wanted_s = self.listen(), stamp_s(header)
+        tf2_ros, wanted_s = self._listen(frame), stamp_s(header)
         if wanted_s < self._latest_s - MAX_GAP_S:  # A bag has started again, and TF would refuse its data as old.
             self._buffer.clear()
         self._latest_s = wanted_s
@@ -49,15 +50,14 @@ class Frames:
                     raise
         except tf2_ros.TransformException as error:
             raise FrameError(f"TF cannot place {frame!r} in {optical!r}: {error}") from error
-        turn = found.transform.rotation
-        return Transform.of_pose(xyz_from_msg(found.transform.translation), (turn.x, turn.y, turn.z, turn.w))
+        return transform_from_msg(found)
 
-    def listen(self) -> Any:
+    def _listen(self, frame: str) -> Any:
         """Starts to listen, unless it has, and returns the tf2_ros module."""
         try:
             import tf2_ros
         except ImportError as error:
-            raise FrameError("A frame other than the camera's needs tf2_ros, which is not installed.") from error
+            raise FrameError(f"{frame!r} is not the camera's frame, and tf2_ros is not installed.") from error
         if self._buffer is None:
             self._buffer = tf2_ros.Buffer()
             # The remapping keeps its name its own when the process is given one.

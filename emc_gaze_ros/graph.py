@@ -31,10 +31,12 @@ NODES = (
     NodeSpec("calibration", "emc_gaze_ros.nodes.calibration:CalibrationNode"),
     NodeSpec("smoother", "emc_gaze_ros.nodes.smoother:SmootherNode"),
 )
-# Nodes are made from last to first, so the parameter that enables the web node is known by its turn.
+# Nodes are made from last to first, so the parameter that enables a node is known by its turn.
 ALL_NODES = (
     NodeSpec("player", "emc_gaze_ros.nodes.player:PlayerNode", by_name_only=True),
     NodeSpec("web", "emc_gaze_ros.nodes.web:WebNode", enabled_by="web"),
+    NodeSpec("hri", "emc_gaze_ros.nodes.hri:HriNode", enabled_by="hri"),
+    NodeSpec("debug", "emc_gaze_ros.nodes.debug:DebugNode", enabled_by="debug"),
     *NODES,
 )
 
@@ -50,6 +52,8 @@ ARGUMENTS = {
     "preset": "A named set of estimator settings.",
     "web": "Whether to serve the calibration page.",
     "web_port": "The page's port.",
+    "hri": "Whether to publish the topics and frames of REP-155.",
+    "debug": "Whether to publish the debug image and RViz markers.",
 }
 
 

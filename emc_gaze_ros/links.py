@@ -5,12 +5,20 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from rclpy.node import Node
+from rclpy.publisher import Publisher, PublisherEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from emc_gaze.bags.messages import faces_from_msg, gaze_from_msg, gazes_from_msg, image_from_msg
+from emc_gaze.bags.messages import (
+    attention_targets_from_msg,
+    faces_from_msg,
+    gaze_from_msg,
+    gazes_from_msg,
+    image_from_msg,
+)
 from emc_gaze_msgs import msg
+from emc_gaze_ros.messages.attention import attentions_from_msg, attentions_to_msg, targets_to_msg
 from emc_gaze_ros.messages.faces import faces_to_msg
 from emc_gaze_ros.messages.features import features_from_msg, features_to_msg
 from emc_gaze_ros.messages.gaze import gaze_to_msg, gazes_to_msg
@@ -36,15 +44,28 @@ FEATURES = Link("features", msg.Features, features_to_msg, features_from_msg, de
 RAW_GAZES = Link("gazes_raw", msg.Gazes, gazes_to_msg, gazes_from_msg, depth=2)
 GAZES = Link("gazes", msg.Gazes, gazes_to_msg, gazes_from_msg, depth=2)
 GAZE = Link("gaze", msg.Gaze, gaze_to_msg, gaze_from_msg, depth=16)  # One frame gives a message for each face.
+ATTENTION = Link("attention", msg.Attentions, attentions_to_msg, attentions_from_msg, depth=2)
+LOCATED_TARGETS = Link("attention/located", msg.AttentionTargets, targets_to_msg, attention_targets_from_msg, depth=2)
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def advertise(node: Node, message_type: Any, topic: str, qos: QoSProfile | int) -> Publisher:
+    """A publisher that costs the executor nothing. Of a QoS that does not match, the subscriber is still warned."""
+    return node.create_publisher(
+        message_type, topic, qos, event_callbacks=PublisherEventCallbacks(use_default_callbacks=False)
+    )
 
 
 class Outlet(Generic[T]):
     def __init__(self, node: Node, link: Link[T], handover: Handover) -> None:
         self._link = link
-        self._publisher = node.create_publisher(link.message_type, link.topic, link.depth)
+        self._publisher = advertise(node, link.message_type, link.topic, link.depth)
         self._listeners = handover.setdefault(link.topic, [])
+
+    @property
+    def wanted(self) -> bool:
+        return bool(self._listeners or self._publisher.get_subscription_count())
 
     def send(self, value: T, header: Header) -> None:
         for listener in self._listeners:

@@ -31,11 +31,15 @@ class Options(WebSettings):
     frame_id: str = setting("camera_optical_frame", "camera", "The camera's optical frame, for every header.")
 
     image_topic: str = setting(
-        "", "landmarks web", "An existing driver's images, in place of the camera node. A name may end in /compressed."
+        "",
+        "landmarks web hri debug",
+        "An existing driver's images, in place of the camera node. A name may end in /compressed.",
     )
     camera_info_topic: str = setting("", "landmarks", "The CameraInfo topic. Empty: camera_info beside the images.")
     reliable_images: bool = setting(
-        False, "landmarks web", "Whether to ask image_topic for reliable delivery, which a best-effort driver refuses."
+        False,
+        "landmarks web hri debug",
+        "Whether to ask image_topic for reliable delivery, which a best-effort driver refuses.",
     )
 
     screen_width_px: int = setting(1920, "calibration", "The screen's width.", within=(1, 100_000))
@@ -55,9 +59,13 @@ class Options(WebSettings):
     )
     profile: str = setting("", "calibration", "A saved profile to load at configure time.")
     web: bool = setting(False, "calibration", "Whether the tracker executable also runs the web node.")
+    hri: bool = setting(False, "calibration", "Whether the tracker executable also runs the hri node.")
+    debug: bool = setting(False, "calibration", "Whether the tracker executable also runs the debug node.")
 
     fixed_frame: str = setting("", "smoother", "A TF frame that stands still while the camera moves, to smooth in.")
     targets_file: str = setting("", "smoother", "A YAML file of attention targets.")
+
+    humans_namespace: str = setting("/humans", "hri", "Where the topics of REP-155 are.")
 
     bag: str = setting("", "player", "The bag to play: its folder, or one .mcap or .db3 file.")
     bag_topic: str = setting("", "player", "The bag's faces or images. Empty: its faces, or else its only image topic.")

@@ -15,11 +15,11 @@ FIELDS: dict[str, Field[Any]] = {entry.name: entry for entry in (*fields(Options
 _OPTION_NAMES = {entry.name for entry in fields(Options)}
 
 # Read only while a node starts.
-READ_ONLY = {"autostart", "preset", "web"}
+READ_ONLY = {"autostart", "preset", "web", "hri", "debug"}
 # Read only while a node is being configured.
 FIXED = {"model", "backend", "keep_eye_pixels", "image_topic", "camera_info_topic", "reliable_images", "profile"}
 FIXED |= {"web_host", "web_port", "web_token", "web_preview"}
-FIXED |= {"mirrored", "rotation_deg", "bag", "bag_topic", "bag_rate", "fixed_frame"}
+FIXED |= {"mirrored", "rotation_deg", "bag", "bag_topic", "bag_rate", "fixed_frame", "humans_namespace"}
 
 
 def names_of(node_name: str) -> list[str]:

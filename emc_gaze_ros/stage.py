@@ -1,24 +1,32 @@
 """What every node shares: its parameters, its lifecycle, and its links to the other nodes."""
 
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from typing import Any, TypeVar
 
 from rcl_interfaces.msg import SetParametersResult
+from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
+from std_msgs.msg import Header
 
 from emc_gaze.errors import GazeError, SettingsError
+from emc_gaze.geometry.transform import Transform
 from emc_gaze.settings import PRESETS, Settings, refuse_unknown
 from emc_gaze_ros import parameters
-from emc_gaze_ros.frames import Frames
+from emc_gaze_ros.frames import FrameError, Frames
 from emc_gaze_ros.graph import NAMESPACE
 from emc_gaze_ros.links import Handover, Link, Listener, Outlet
 from emc_gaze_ros.options import Options
 
 T = TypeVar("T")
+
+_DEMAND_PERIOD_S = 0.25
+_TF_GRACE_S = 1.0  # A listener that has just started knows no frame yet.
+_WARNING_PERIOD_S = 5.0
 
 
 class StageNode(LifecycleNode):
@@ -33,6 +41,7 @@ class StageNode(LifecycleNode):
         self.while_active = ExitStack()  # Unwound on deactivation.
         self.values: dict[str, Any] = {}
         self._handover = handover
+        self._warn_of_frame_s: dict[str, float] = {}
         for parameter in parameters.names_of(name):  # The preset comes before what it sets.
             preset = PRESETS.get(str(self.values.get("preset")), {})
             default = preset.get(parameter, parameters.FIELDS[parameter].default)
@@ -80,6 +89,36 @@ class StageNode(LifecycleNode):
         """Subscribes while active, or until `until` is closed."""
         subscription = self.create_subscription(message_type, topic, partial(self._guarded, callback), qos)
         (until or self.while_active).callback(self.destroy_subscription, subscription)
+
+    def every(self, period_s: float, callback: Callable[[], None]) -> None:
+        """Calls back while active, also when simulated time stands still."""
+        timer = self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.while_active.callback(self.destroy_timer, timer)
+
+    def on_demand(self, wanted: Callable[[], object], start: Callable[[ExitStack], object]) -> None:
+        """Calls `start` when `wanted` becomes true, and closes the stack that it was given when that ends."""
+        until, running = self.while_active.enter_context(ExitStack()), False
+
+        def check() -> None:
+            nonlocal running
+            if bool(wanted()) != running:
+                running = not running
+                start(until) if running else until.close()
+
+        self.every(_DEMAND_PERIOD_S, check)
+
+    def locate(self, frame: str, header: Header) -> Transform | None:
+        """The pose of a TF frame in the header's. None, and a warning now and then, while TF cannot say."""
+        try:
+            pose = self.frames.lookup(frame, header)
+        except FrameError as error:
+            now_s = time.monotonic()
+            if now_s >= self._warn_of_frame_s.setdefault(frame, now_s + _TF_GRACE_S):
+                self._warn_of_frame_s[frame] = now_s + _WARNING_PERIOD_S
+                self.get_logger().warning(str(error))
+            return None
+        self._warn_of_frame_s.pop(frame, None)
+        return pose
 
     def autostart(self) -> bool:
         """False if the node was to start by itself and could not."""
@@ -150,7 +189,7 @@ class StageNode(LifecycleNode):
         try:
             callback(*arguments)
         except GazeError as error:
-            self.get_logger().warning(str(error), throttle_duration_sec=5.0)
+            self.get_logger().warning(str(error), throttle_duration_sec=_WARNING_PERIOD_S)
 
     def _warn_of_misspelt_parameters(self) -> None:
         # Only a warning: an enclosing launch file may set parameters for all of its nodes.

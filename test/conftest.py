@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-NO_LAUNCH = "launch_ros is not installed: ROS from PyPI lacks it"
+NOT_ON_PYPI = "is not installed: ROS from PyPI lacks it"
 
 
 @pytest.fixture(scope="session")
@@ -31,8 +31,9 @@ def faces_bag(tmp_path_factory):
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("launch") and find_spec("launch_ros") is None:
-        pytest.skip(NO_LAUNCH)
+    for marker, package in (("launch", "launch_ros"), ("tf2", "tf2_ros")):
+        if item.get_closest_marker(marker) and find_spec(package) is None:
+            pytest.skip(f"{package} {NOT_ON_PYPI}")
 
 
 def pytest_sessionfinish(session):
@@ -40,7 +41,7 @@ def pytest_sessionfinish(session):
     if not (os.environ.get("CI") and SHARED.is_dir()):
         return
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    skipped = [report.nodeid for report in reporter.stats.get("skipped", []) if NO_LAUNCH not in str(report.longrepr)]
+    skipped = [report.nodeid for report in reporter.stats.get("skipped", []) if NOT_ON_PYPI not in str(report.longrepr)]
     if skipped:
         reporter.write_line(f"\nSkipped although ../shared is present: {', '.join(skipped)}", red=True)
         session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from emc_gaze.attention.likelihood import NOTHING, probabilities
-from emc_gaze.attention.targets import CAMERA, AttentionTarget, face_target_name
+from emc_gaze.attention.targets import AttentionTarget, face_target_name, with_camera
 from emc_gaze.attention.timeline import Timeline
 from emc_gaze.gaze import Gaze, Reason
 from emc_gaze.settings import Settings
 
-_CAMERA = AttentionTarget(name=CAMERA, radius_m=0.03)
 _FACE_RADIUS_M = 0.1
 _LEAST_CANDIDATE = 0.01
 
@@ -61,7 +60,7 @@ class AttentionTracker:
         """
         events = [] if self._time.advance(stamp_s) else self.finish()
         now_s = self._time.now_s
-        things = [*targets] if any(target.name == CAMERA for target in targets) else [*targets, _CAMERA]
+        things = with_camera(targets)
         faces = {gaze.face_id: _face_target(gaze) for gaze in gazes} if len(gazes) > 1 else {}
         measured = {gaze.face_id: gaze for gaze in gazes if gaze.reason not in (Reason.BLINK, Reason.EYES_HIDDEN)}
         for face_id, focus in list(self._foci.items()):

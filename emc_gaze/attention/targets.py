@@ -4,7 +4,7 @@ import math
 import re
 import reprlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -78,6 +78,14 @@ class AttentionTarget:
             given = reprlib.repr(getattr(self, field))
             raise SettingsError(f"The {field} of {self.name!r} must be {wanted}, with decimal points, not {given}.")
         return numbers
+
+
+_CAMERA = AttentionTarget(name=CAMERA, radius_m=0.03)
+
+
+def with_camera(targets: Sequence[AttentionTarget]) -> list[AttentionTarget]:
+    """Adds the built-in target for eye contact, unless one has its name."""
+    return [*targets] if any(target.name == CAMERA for target in targets) else [*targets, _CAMERA]
 
 
 def face_target_name(face_id: int) -> str:

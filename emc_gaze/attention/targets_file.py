@@ -5,40 +5,20 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from emc_gaze.attention.targets import AttentionTarget, checked_targets
-from emc_gaze.errors import SettingsError, StorageError
+from emc_gaze.errors import SettingsError
 from emc_gaze.settings import refuse_unknown
+from emc_gaze.storage.yaml_file import read_yaml
 
 _VERSION = "1"
-_MAX_BYTES = 128 * 1024
 _EXAMPLE = "such as `- {name: cup, position_m: [0.3, 0.2, 0.1]}`"
 
 
-class _Loader(yaml.BaseLoader):
-    """Leaves every value as text, so that `007` and `no` stay names and `1e-2` can be a number."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        mapping = super().construct_mapping(node, deep)
-        keys = [key.value for key, _ in node.value]
-        if len(mapping) < len(keys):
-            twice = next(key for key in mapping if keys.count(key) > 1)
-            raise SettingsError(f"{twice!r} comes twice from line {node.start_mark.line + 1} on. Is a dash missing?")
-        return mapping
-
-
 def load_targets(path: str | Path) -> tuple[AttentionTarget, ...]:
+    document = read_yaml(path)
     try:
-        with Path(path).expanduser().open("rb") as file:
-            content = file.read(_MAX_BYTES + 1)
-    except OSError as error:
-        raise StorageError(f"Cannot read the targets in {path}: {error.strerror}.") from error
-    try:
-        if len(content) > _MAX_BYTES:
-            raise SettingsError(f"A targets file may hold at most {_MAX_BYTES // 1024} KB.")
-        return _parse(yaml.load(content, _Loader))
-    except (SettingsError, yaml.YAMLError, RecursionError) as error:
+        return _parse(document)
+    except SettingsError as error:
         raise SettingsError(f"{path}: {error}") from error
 
 

@@ -3,20 +3,13 @@
 import math
 
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
+from geometry_msgs.msg import Point, Vector3
 from std_msgs.msg import Header
 
 from emc_gaze.attention import Attention, AttentionEvent, AttentionTarget, Blink, Fixation
-from emc_gaze.bags.messages import attention_targets_from_msg
 from emc_gaze_msgs import msg
 from emc_gaze_ros.messages.common import xyz_to_msg
-
-targets_from_msg = attention_targets_from_msg
-
-
-def quaternion_to_msg(xyzw: tuple[float, float, float, float]) -> Quaternion:
-    x, y, z, w = xyzw
-    return Quaternion(x=x, y=y, z=z, w=w)
+from emc_gaze_ros.messages.transforms import pose_to_msg
 
 
 def targets_to_msg(targets: list[AttentionTarget], header: Header) -> msg.AttentionTargets:
@@ -86,9 +79,7 @@ def _target_to_msg(target: AttentionTarget) -> msg.AttentionTarget:
     return msg.AttentionTarget(
         name=target.name,
         frame_id=target.frame,
-        pose=Pose(
-            position=xyz_to_msg(Point, target.position_m), orientation=quaternion_to_msg(target.orientation_xyzw)
-        ),
+        pose=pose_to_msg(target.position_m, target.orientation_xyzw),
         radius_m=target.radius_m,
         width_m=width_m,
         height_m=height_m,

@@ -18,6 +18,7 @@ from emc_gaze.errors import GazeError
 from emc_gaze.estimation.features import Features
 from emc_gaze.estimation.model import Model
 from emc_gaze.faces.face import Face
+from emc_gaze.moving_screen import apply_at
 from emc_gaze.settings import Settings
 from emc_gaze_msgs import srv
 from emc_gaze_ros.links import FACES, FEATURES, RAW_GAZES, Handover
@@ -76,7 +77,10 @@ class CalibrationNode(StageNode):
     def _on_features(self, frame: list[Features], header: Header) -> None:
         self._conductor.see(frame, time.monotonic())
         before = self._calibrator.bindings.in_view()
-        self._gazes.send(self._calibrator.apply(frame), header)
+        if screen_frame := self.options.screen_frame:
+            self._gazes.send(apply_at(self._calibrator, frame, self.locate(screen_frame, header)), header)
+        else:
+            self._gazes.send(self._calibrator.apply(frame), header)
         if self._memory.publish() or self._calibrator.bindings.in_view() is not before:
             self._routines.publish_state()
 

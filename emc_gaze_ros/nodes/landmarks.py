@@ -11,7 +11,6 @@ from emc_gaze.arrays import Array
 from emc_gaze.bags.messages import camera_info_beside, intrinsics_from_camera_info, stamp_s
 from emc_gaze.estimation.model import Model
 from emc_gaze.geometry.camera import Intrinsics
-from emc_gaze.mounting import upright_frame_id
 from emc_gaze.settings import Settings
 from emc_gaze.tracker import finder_for
 from emc_gaze_ros.links import FACES, IMAGE, RAW_GAZES, Handover
@@ -19,6 +18,7 @@ from emc_gaze_ros.memory import keep_backup
 from emc_gaze_ros.messages.images import driver_format
 from emc_gaze_ros.options import Options
 from emc_gaze_ros.stage import StageNode
+from emc_gaze_ros.upright import UprightFrame
 
 _SILENCE_S = 5.0
 _MAX_ID_OFFSET = 2**30  # Leaves half of an int32 to count in.
@@ -29,6 +29,7 @@ class LandmarksNode(StageNode):
         super().__init__(name, handover)
         self._faces = self.outlet(FACES)
         self._intrinsics: Intrinsics | None = None
+        self._upright = UprightFrame(self)
         self._heard = False
         self._saw_face: bool | None = None
         if RAW_GAZES.topic not in handover:  # in one process with the calibration node, it would die with it
@@ -68,7 +69,7 @@ class LandmarksNode(StageNode):
         if bool(faces) != self._saw_face:
             self._saw_face = bool(faces)
             self.get_logger().info("A face is in view." if faces else "No face is in view, so there is no gaze.")
-        self._faces.send(faces, Header(stamp=header.stamp, frame_id=upright_frame_id(header.frame_id, self.settings)))
+        self._faces.send(faces, self._upright.header(header, self.settings))
 
     def _warn_of_silence(self) -> None:
         if not self._heard:
