@@ -2,7 +2,6 @@
 
 import reprlib
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,10 +9,9 @@ from typing import Any, TypeVar
 from emc_gaze.errors import SettingsError, StorageError
 from emc_gaze.estimation.patches import PatchLayout
 from emc_gaze.settings import check_settings, refuse_unknown, setting
-from emc_gaze.storage.yaml_file import read_yaml
+from emc_gaze.storage.yaml_file import read_yaml, typed
 
 SHIPPED_DIR = Path(__file__).parent / "configs"
-_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _T = TypeVar("_T")
 
 
@@ -173,20 +171,10 @@ def _section(name: str, kind: Any, values: Any) -> Any:
         raise SettingsError(f"Section {name!r} must hold `key: value` lines, not {reprlib.repr(values)}.")
     defaults = {entry.name: entry.default for entry in fields(kind)}
     refuse_unknown(f"key in {name}:", values, defaults)
-    return kind(**{key: _typed(f"{name}.{key}", value, type(defaults[key])) for key, value in values.items()})
-
-
-def _typed(name: str, value: Any, kind: type) -> Any:
-    """Text as a value of `kind`. What does not fit is left for the section to refuse."""
-    if isinstance(value, list | dict):
-        raise SettingsError(f"{name} takes one value, not {reprlib.repr(value)}.")
-    if isinstance(value, str) and kind is bool:
-        return _TRUTHS.get(value.lower(), value)
-    if isinstance(value, str) and kind in (int, float):
-        with suppress(ValueError):
-            number = float(value)
-            return kind(number) if number.is_integer() else number
-    return value
+    for key, value in values.items():
+        if isinstance(value, list | dict):
+            raise SettingsError(f"{name}.{key} takes one value, not {reprlib.repr(value)}.")
+    return kind(**{key: typed(value, type(defaults[key])) for key, value in values.items()})
 
 
 def load_config(name: str | Path, overrides: Sequence[str] = ()) -> Config:

@@ -1,6 +1,7 @@
-"""YAML that people write."""
+"""YAML that people write, and the values that they type."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from emc_gaze.errors import SettingsError, StorageError
 from emc_gaze.paths import user_path
 
 MAX_BYTES = 128 * 1024
+_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 class _Loader(yaml.BaseLoader):
@@ -38,3 +40,14 @@ def read_yaml(path: str | Path) -> Any:
         raise SettingsError(f"{path} is not UTF-8 text, at byte {error.position}. Save it as UTF-8.") from error
     except (SettingsError, yaml.YAMLError, RecursionError) as error:
         raise SettingsError(f"{path} is not valid YAML: {error}") from error
+
+
+def typed(value: Any, kind: type) -> Any:
+    """Text as the truth value or number that `kind` asks for. What does not fit is left for the checks to refuse."""
+    if isinstance(value, str) and kind is bool:
+        return _TRUTHS.get(value.lower(), value)
+    if isinstance(value, str | float) and kind in (int, float):
+        with suppress(ValueError):
+            number = float(value)
+            return kind(number) if number.is_integer() else number
+    return value
