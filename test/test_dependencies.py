@@ -1,7 +1,7 @@
 import ast
 import sys
 from pathlib import Path
-from xml.etree import ElementTree
+from xml.etree import ElementTree as ET
 
 ROOT = Path(__file__).parents[1]
 KEYS = {"cv2": "python3-opencv", "tf2_ros": "tf2_ros_py"}
@@ -21,7 +21,7 @@ def imported_by(*folders):
 
 
 def test_package_xml_declares_all_that_the_installed_code_imports():
-    manifest = ElementTree.parse(ROOT / "package.xml").getroot()
+    manifest = ET.parse(ROOT / "package.xml").getroot()
     declared = {entry.text for entry in manifest if entry.tag in ("depend", "exec_depend")}
     others = imported_by("emc_gaze", "emc_gaze_ros", "launch") - {"emc_gaze", "emc_gaze_ros", "emc_gaze_msgs"}
     missing = {
