@@ -14,13 +14,13 @@
   <group_depend>emc_gaze_interfaces</group_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
   <depend>action_msgs</depend>
+  <depend>builtin_interfaces</depend>
   <depend>geometry_msgs</depend>
   <depend>sensor_msgs</depend>
   <depend>std_msgs</depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
 
   <exec_depend>ament_index_python</exec_depend>
-  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
@@ -41,9 +41,10 @@
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-typer</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
-  <!-- rosdep cannot pin a version, so take these two, and rosbags, from pyproject.toml: see docs/install.md. -->
+  <!-- rosdep cannot pin a version, so take these three from pyproject.toml: see docs/install.md. -->
   <exec_depend>python3-mediapipe-pip</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>
+  <exec_depend>python3-rosbags-pip</exec_depend>
 
   <test_depend>python3-pytest</test_depend>
 
