@@ -1,6 +1,6 @@
 """The time that events are given in."""
 
-from emc_gaze.clock import FrameClock
+from emc_gaze.clock import MAX_GAP_S, FrameClock
 
 
 class Timeline:
@@ -14,6 +14,10 @@ class Timeline:
     def advance(self, stamp_s: float) -> bool:
         """False at the first frame and after a break, when whatever was going on has ended."""
         step_s = self._clock.step_s(stamp_s)
+        if (
+            stamp_s != self._stamp_s and self.now_s - stamp_s > MAX_GAP_S
+        ):  # Stamps that stood still for long move again.
+            step_s = None
         if step_s is None:
             self.now_s = stamp_s
         else:

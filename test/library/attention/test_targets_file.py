@@ -1,0 +1,49 @@
+from pathlib import Path
+
+import pytest
+
+from emc_gaze.attention import AttentionTarget, load_targets
+from emc_gaze.errors import SettingsError
+
+ROOT = Path(__file__).resolve().parents[3]
+EXAMPLE = ROOT / "examples/targets.yaml"
+
+
+def test_the_example_in_the_docs_holds_a_point_a_sphere_and_a_rectangle():
+    assert EXAMPLE.read_text() in (ROOT / "docs/attention.md").read_text()
+    assert load_targets(EXAMPLE) == (
+        AttentionTarget(name="button", position_m=(0.2, 0.15, 0)),
+        AttentionTarget(name="hand", frame="gripper_link", radius_m=0.06),
+        AttentionTarget(name="table", frame="base_link", position_m=(0.6, 0, 0.72), size_m=(0.5, 0.8)),
+    )
+
+
+def test_names_stay_text_and_numbers_are_read_as_typed(tmp_path):
+    path = tmp_path / "targets.yaml"
+    path.write_text("targets:\r\n- {name: 007, position_m: [1, .5, 1e-2]}\r\n- {name: no, frame: a}", "utf-8-sig")
+    assert [(each.name, each.position_m) for each in load_targets(path)] == [("007", (1, 0.5, 0.01)), ("no", (0, 0, 0))]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "has a line `targets:`"),
+        ("version: 2\ntargets: []", "version 1"),
+        ("targets:\n  name: cup", "a dash before each"),
+        ("targets:\n- {name: cup}", "needs a name, and a position_m"),
+        ("targets:\n- {name: cup, position: [0, 0, 1]}", "Did you mean 'position_m'"),
+        ("targets:\n- {name: cup, position_m: [0,3, 0,2, 0]}", "3 finite numbers"),
+        ("targets:\n- {name: cup, position_m: [nan, 0, 0]}", "3 finite numbers"),
+        ("targets:\n- {name: cup, frame: a, radius_m: 5 cm}", "radius_m of 'cup'"),
+        ("targets:\n- {name: cup, frame: a, radius_m: 1, size_m: [1, 1]}", "no radius_m"),
+        ("targets:\n- {name: face_3, frame: a}", "reserved"),
+        ("targets:\n" + "- {name: cup, frame: a}\n" * 2, "2 targets are named 'cup'"),
+        ("targets:\n" + "- {name: cup, frame: a}\n" * 257, "at most 256"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_bad_file_is_named_with_the_cause(tmp_path, text, cause):
+    path = tmp_path / "mine.yaml"
+    path.write_text(text)
+    with pytest.raises(SettingsError, match=f"mine.yaml.*{cause}"):
+        load_targets(path)
