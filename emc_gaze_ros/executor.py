@@ -1,5 +1,6 @@
 """The nodes of one process, on one single-threaded executor."""
 
+import sys
 import traceback
 from collections.abc import Sequence
 from pkgutil import resolve_name
@@ -18,7 +19,11 @@ from emc_gaze_ros.stage import StageNode
 
 class Graph:
     def __init__(self, specs: Sequence[NodeSpec], arguments: list[str]) -> None:
-        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+        try:
+            rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:  # rcl's errors have no public type.
+            print(f"ROS cannot start with these arguments and parameter files: {error}", file=sys.stderr)
+            raise SystemExit(EXIT_BAD_SETTINGS) from error
         self.handover: Handover = {}
         self.nodes: dict[str, StageNode] = {}
         self._executor = SingleThreadedExecutor()

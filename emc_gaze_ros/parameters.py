@@ -9,6 +9,7 @@ from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescri
 
 from emc_gaze.errors import SettingsError
 from emc_gaze.settings import Settings
+from emc_gaze.storage.yaml_file import typed
 from emc_gaze_ros.options import Options
 
 FIELDS: dict[str, Field[Any]] = {entry.name: entry for entry in (*fields(Options), *fields(Settings))}
@@ -66,11 +67,7 @@ def _as_meant(value: Any, default: Any) -> Any:
     """Undoes the type that YAML or a launch argument gave a value. What cannot be meant is left for the checks."""
     if isinstance(default, str) and type(value) is int:
         return str(value)
-    if isinstance(default, bool) and isinstance(value, str):
-        return {"true": True, "false": False}.get(value.lower(), value)
-    if type(default) is int and isinstance(value, str) and value.isdecimal():
-        return int(value)
     if isinstance(default, tuple) and not isinstance(value, str):
         with suppress(TypeError):
             return tuple(value)
-    return value
+    return typed(value, type(default))

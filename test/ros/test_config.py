@@ -32,6 +32,8 @@ def test_every_launch_argument_is_a_parameter():
 def test_values_are_read_as_people_type_them():
     settings, options = parse({"source": 2, "loop": "True", "ema_time_s": 1, "screen_center_m": [0, 1, 0]})
     assert (options.source, options.loop, options.screen.center_m, settings.ema_time_s) == ("2", True, (0, 1, 0), 1)
+    settings, _ = parse({"speed_gain": "12.5", "max_faces": 2.0})
+    assert (settings.speed_gain, settings.max_faces) == (12.5, 2)
 
 
 def test_a_change_is_checked_with_the_other_values_but_not_refused_for_their_faults():

@@ -129,9 +129,18 @@ def test_a_bad_setting_ends_the_process_with_a_sentence(app, executable, paramet
     assert cause in process.log
 
 
+def test_a_parameter_file_that_ros_cannot_read_ends_the_process_with_a_sentence(app):
+    params_file = app.folder / "tabs.yaml"
+    params_file.write_text("/**:\n\tros__parameters:\n\t\tloop: true\n")
+    process = app.run("smoother", "--params-file", str(params_file))
+    assert process.wait() == EXIT_BAD_SETTINGS
+    assert "tabs.yaml" in process.log
+
+
 def test_without_autostart_a_node_waits_and_a_bad_setting_can_be_mended(app):
     params_file = app.folder / "params.yaml"
-    params_file.write_text(yaml.safe_dump({"/**": {"ros__parameters": {"autostart": False, "ema_time_s": 99}}}))
+    text = yaml.safe_dump({"/**": {"ros__parameters": {"autostart": False, "ema_time_s": 99}}})
+    params_file.write_text(text, "utf-8-sig", newline="\r\n")  # as Notepad saves it
     app.run("smoother", "--params-file", str(params_file))
     assert not app.transition("smoother", "configure")
     assert app.state("smoother") == "unconfigured"
