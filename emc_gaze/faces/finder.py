@@ -24,6 +24,7 @@ _STUCK_OFFSET = 0.13  # the detector and a sound mesh agree better than this
 _JUMP_OFFSET = 0.05
 
 _FAR_SEARCH_EVERY = 3
+_LOST_WINDOW = 3.0  # in box sides, around where a face that has just been lost should be
 _CLOSE_UP_MARGIN = 1.5
 _CLOSE_UP_CONFIDENCE = 0.65
 
@@ -89,11 +90,17 @@ class FaceFinder:
             if mesh is not None and all(mesh.box.offset(other.box) > _SAME_FACE_OFFSET / 2 for other in meshes):
                 meshes.append(self._with_follower(rgb, mesh, last.follower))
         self._since_search_s += step_s
-        if disturbed:
-            return self._search(rgb, meshes, far=False)
-        if self._since_search_s >= self.settings.search_period_s:
-            meshes = self._search(rgb, meshes, far=self._searches % _FAR_SEARCH_EVERY == 1)
+        due = self._since_search_s >= self.settings.search_period_s
+        far = due and self._searches % _FAR_SEARCH_EVERY == 1
+        if disturbed or (due and not far):
+            meshes = self._search(rgb, meshes, far=False)
+        if far:
+            meshes = self._search(rgb, meshes, far=True)
+        if due:
             self._since_search_s, self._searches = 0.0, self._searches + 1
+        for expected in self._identities.missed(step_s):
+            window = replace(expected, side_px=expected.side_px * _LOST_WINDOW)
+            meshes = self._search(rgb, meshes, far=False, window=window)
         return sorted(meshes, key=lambda mesh: -mesh.box.side_px)
 
     def _with_follower(self, rgb: Array, mesh: _Mesh, before: Follower | None = None) -> _Mesh:
@@ -107,15 +114,16 @@ class FaceFinder:
         landmarks_px = last.follower.follow(rgb)
         return None if landmarks_px is None else _Mesh(landmarks_px, Box.of_landmarks(landmarks_px), last.follower)
 
-    def _search(self, rgb: Array, known: list[_Mesh], *, far: bool) -> list[_Mesh]:
+    def _search(self, rgb: Array, known: list[_Mesh], *, far: bool, window: Box | None = None) -> list[_Mesh]:
         """Add the faces that the detector finds. After a jump a mesh can stick beside its face: replace that one."""
         meshes = list(known)
-        for box in sorted(self._backend.detect(rgb, far=far), key=lambda box: -box.side_px):
+        boxes = self._detect_within(rgb, window) if window else self._backend.detect(rgb, far=far)
+        for box in sorted(boxes, key=lambda box: -box.side_px):
             nearest = min(meshes, key=lambda mesh: box.offset(mesh.box), default=None)
             offset = box.offset(nearest.box) if nearest else math.inf
             if offset < _STUCK_OFFSET or (offset > _SAME_FACE_OFFSET and len(meshes) >= self.settings.max_faces):
                 continue
-            if far and not self._confirms(rgb, box):
+            if (far or window) and not self._confirms(rgb, box):
                 continue
             # The second pass sees the face framed as video frames will be.
             rough = self._mesh(rgb, box)
@@ -125,8 +133,20 @@ class FaceFinder:
 
     def _confirms(self, rgb: Array, box: Box) -> bool:
         """A far face is a few pixels to the detector, and the mesh accepts most things: ask again from close up."""
-        close_up, _ = replace(box, side_px=box.side_px * _CLOSE_UP_MARGIN).cut(rgb, self._backend.crop_size_px)
-        return any(seen.confidence > _CLOSE_UP_CONFIDENCE for seen in self._backend.detect(close_up, far=False))
+        close_up = replace(box, side_px=box.side_px * _CLOSE_UP_MARGIN)
+        return any(seen.confidence > _CLOSE_UP_CONFIDENCE for seen in self._detect_within(rgb, close_up))
+
+    def _detect_within(self, rgb: Array, window: Box) -> list[Box]:
+        crop, image_from_crop = window.cut(rgb, self._backend.crop_size_px)
+        return [
+            replace(
+                box,
+                center_px=image_from_crop @ (*box.center_px, 1),
+                side_px=box.side_px * window.side_px / len(crop),
+                roll_rad=box.roll_rad + window.roll_rad,
+            )
+            for box in self._backend.detect(crop, far=False)
+        ]
 
     def _mesh(self, rgb: Array, box: Box) -> _Mesh | None:
         crop, image_from_crop = box.cut(rgb, self._backend.crop_size_px)

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -14,6 +14,7 @@ from emc_gaze.faces.blink import BlinkDetector
 
 _MAX_COST = 1.0
 _VELOCITY_TIME_S = 0.15
+_LOOK_AGAIN_S = 0.1
 
 
 @dataclass(eq=False)
@@ -24,9 +25,12 @@ class Track:
     unseen_s: float = 0.0
     blinks: BlinkDetector = field(default_factory=BlinkDetector)
 
+    def expected(self, step_s: float) -> Box:
+        return replace(self.box, center_px=self.box.center_px + self.velocity_px_s * (self.unseen_s + step_s))
+
     def cost(self, box: Box, step_s: float) -> float:
         """How unlike this face `box` is, by where the face was heading and by its size."""
-        expected_px = self.box.center_px + self.velocity_px_s * (self.unseen_s + step_s)
+        expected_px = self.expected(step_s).center_px
         return math.dist(expected_px, box.center_px) / box.side_px + abs(math.log(box.side_px / self.box.side_px))
 
     def move(self, box: Box, step_s: float) -> None:
@@ -45,6 +49,14 @@ class Identities:
 
     def forget(self) -> None:
         self._tracks = []
+
+    def missed(self, step_s: float) -> list[Box]:
+        """Where to look for the faces that are out of sight. Each comes up ten times a second."""
+        return [
+            track.expected(step_s)
+            for track in self._tracks
+            if track.unseen_s and track.unseen_s // _LOOK_AGAIN_S != (track.unseen_s + step_s) // _LOOK_AGAIN_S
+        ]
 
     def assign(self, boxes: list[Box], step_s: float) -> list[Track]:
         """The track of each box, new where none is near."""

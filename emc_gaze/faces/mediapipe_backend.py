@@ -23,6 +23,7 @@ _GRAPH = """
 """
 _NEAR_SIZE_PX = 128
 _FAR_SIZE_PX = 192
+_TILED_FROM_PX = 960
 _WHOLE_IMAGE = NormalizedRect(x_center=0.5, y_center=0.5, width=1, height=1)
 
 
@@ -64,9 +65,18 @@ class MediaPipeBackend:
         )
 
     def detect(self, rgb: Array, *, far: bool) -> list[Box]:
-        # Shrunk here, so that MediaPipe does not copy the whole frame first.
         whole = Box.of_image(rgb)
-        crop, image_from_crop = whole.cut(rgb, _FAR_SIZE_PX if far else _NEAR_SIZE_PX, cv2.BORDER_CONSTANT)
+        if not far or whole.side_px < _TILED_FROM_PX:
+            return self._detect_within(rgb, whole, far=far)
+        # Shrunk as a whole, a large image leaves a face at 3 m some eight pixels: search a square at each end.
+        size_px, side_px = np.array(rgb.shape[1::-1]), max(min(rgb.shape[:2]), 0.55 * whole.side_px)
+        reach_px = (size_px - side_px).clip(0) / 2
+        tiles = [Box(whole.center_px + side * reach_px, side_px, 0) for side in (-1, 1)]
+        return [box for tile in tiles for box in self._detect_within(rgb, tile, far=True)]
+
+    def _detect_within(self, rgb: Array, window: Box, *, far: bool) -> list[Box]:
+        # Shrunk here, so that MediaPipe does not copy the whole frame first.
+        crop, image_from_crop = window.cut(rgb, _FAR_SIZE_PX if far else _NEAR_SIZE_PX, cv2.BORDER_CONSTANT)
         packet = (self._far if far else self._near).run(crop)
         boxes = []
         for detection in packet_getter.get_proto_list(packet) if packet is not None else []:
@@ -74,8 +84,8 @@ class MediaPipeBackend:
             left, right = detection.location_data.relative_keypoints[:2]
             center = np.array([box.xmin + box.width / 2, box.ymin + box.height / 2])
             center_px, side_px = (
-                center * whole.side_px + image_from_crop[:, 2],
-                max(box.width, box.height) * whole.side_px,
+                center * window.side_px + image_from_crop[:, 2],
+                max(box.width, box.height) * window.side_px,
             )
             eye_line = np.array([right.x - left.x, right.y - left.y])
             boxes.append(Box.around(center_px, side_px, eye_line, detection.score[0]))

@@ -53,6 +53,33 @@ def test_an_id_survives_a_short_absence_but_not_a_long_one(rgb):
     assert (ids[2], ids[10], ids[27], ids[-1]) == ([1], [], [1], [2])
 
 
+def test_a_small_face_that_was_hidden_is_back_before_the_next_search(rgb):
+    finder, shown = FaceFinder(), placed(rgb, (500, 0.4))
+    frames = [shown] * 15 + [placed(rgb)] * 30 + [shown] * 5
+    ids = [[face.face_id for face in finder.update(image, n / 30)] for n, image in enumerate(frames)]
+    assert (ids[14], ids[44], ids[-1]) == ([1], [], [1])
+
+
+@pytest.mark.parametrize("left_px", [20, 590, 1150])
+def test_a_face_as_small_as_at_three_metres_is_found_anywhere_in_a_large_image(rgb, left_px):
+    scale = 30 / demo_faces()[0].eye_span_px
+    (face,) = FaceFinder().observe(np.pad(placed(rgb, (left_px, scale)), [(240, 0), (0, 0), (0, 0)], mode="edge"))
+    assert face.eye_span_px == pytest.approx(30, rel=0.15)
+
+
+def test_two_real_clips_side_by_side_keep_two_ids(shared):
+    finder, seen = FaceFinder(), []
+    clips = [VideoSource(shared / "data/clips" / name) for name in ("expressive.mp4", "single_face.mp4")]
+    for number, frames in enumerate(zip(*clips, strict=False)):
+        left, right = (cv2.resize(each.rgb, None, fx=360 / len(each.rgb), fy=360 / len(each.rgb)) for each in frames)
+        faces = finder.update(np.hstack([left, right]), number / 30)
+        seen.append(frozenset((face.face_id, face.landmarks_px[1, 0] > left.shape[1]) for face in faces))
+    assert len(seen) > 60
+    assert {side for _, side in seen[-1]} == {False, True}
+    assert len(frozenset.union(*seen)) == 2
+    assert set(seen[15:]) == {seen[-1]}
+
+
 @pytest.mark.parametrize("jump_px", [25, 50, 80, 120])
 def test_landmarks_do_not_stick_after_a_jump(rgb, jump_px):
     finder = FaceFinder()
