@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-import yaml
 from rich.console import Console
 from rich.progress import Progress
 
@@ -20,6 +19,7 @@ from emc_gaze.errors import SettingsError, StorageError
 from emc_gaze.paths import user_path
 from emc_gaze.settings import Settings
 from emc_gaze.storage.session import save_session
+from emc_gaze.storage.yaml_file import typed
 from emc_gaze.tracker import Tracker
 
 BagPath = Annotated[Path, typer.Argument(help="A bag's folder, or one .mcap or .db3 file.", metavar="BAG")]
@@ -86,12 +86,9 @@ def _settings(changes: list[str] | None) -> dict[str, Any]:
     values = {}
     for change in changes or ():
         name, equals, text = (part.strip() for part in change.partition("="))
-        try:
-            values[name] = text if isinstance(getattr(Settings, name, ""), str) else yaml.safe_load(text)
-        except yaml.YAMLError:
-            equals = ""
         if not equals:
             raise SettingsError(f"--set takes NAME=VALUE, such as fov_deg=70, not {change!r}.")
+        values[name] = typed(text, type(getattr(Settings, name, "")))
     Settings().changed(**values)  # or `Tracker` would take `screen` for its own argument
     return values
 

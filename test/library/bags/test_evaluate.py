@@ -95,16 +95,18 @@ def test_options_replace_the_bags_profile_targets_and_settings(tmp_path, monkeyp
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "things.yaml").write_text("targets:\n- {name: desk, position_m: [0, 0.1, 0], size_m: [0.4, 0.2]}\n")
     options = {"targets": "~/things.yaml", "profile": DATA / "v1.profile.npz", "model": "emc", "preset": "full"}
-    evaluate(DATA / "v1.mcap", "~/out", "faces", changes=["smoothing = none", "attention_switch_s=0"], **options)
+    changes = ["smoothing = none", "attention_switch_s=0", "ema_time_s=5e-2", "max_faces=010"]
+    evaluate(DATA / "v1.mcap", "~/out", "faces", changes=changes, **options)
     report = json.loads((tmp_path / "out/report.json").read_text())
     assert (report["calibrations"], report["calibrated_frames"]) == ([], 12)
     assert [report["settings"][name] for name in ("model", "mesh_period", "smoothing")] == ["emc", 1, "none"]
+    assert (report["settings"]["ema_time_s"], report["settings"]["max_faces"]) == (0.05, 10)
     assert "desk" in {row["target"] for row in table(tmp_path / "out/dwell.csv")}
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [("fov_deg", "NAME=VALUE"), ("fov_deg=[", "NAME=VALUE"), ("fov=70", "'fov_deg'"), ("fov_deg=.nan", "between")],
+    [("fov_deg", "NAME=VALUE"), ("fov_deg=[", "type float"), ("fov=70", "'fov_deg'"), ("fov_deg=nan", "between")],
 )
 def test_a_bad_setting_is_named(change, cause):
     with pytest.raises(SettingsError, match=cause):
