@@ -14,6 +14,7 @@ from emc_gaze.arrays import Array
 from emc_gaze.errors import SettingsError
 from emc_gaze.geometry.screen import Vector
 from emc_gaze.geometry.transform import Transform
+from emc_gaze.text import is_one_line
 
 CAMERA = "camera"
 MAX_TARGETS = 256
@@ -36,7 +37,7 @@ class AttentionTarget:
 
     def __post_init__(self) -> None:
         name = self.name
-        if not (isinstance(name, str) and name.strip() and name.isprintable() and len(name) <= _MAX_NAME_LENGTH):
+        if not (isinstance(name, str) and name.strip() and is_one_line(name) and len(name) <= _MAX_NAME_LENGTH):
             raise SettingsError(
                 f"A target's name must be one line of 1 to {_MAX_NAME_LENGTH} characters, not {reprlib.repr(name)}."
             )

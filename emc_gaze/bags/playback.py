@@ -16,6 +16,7 @@ from emc_gaze.clock import capture_time_s
 from emc_gaze.errors import GazeError, ImageError, StorageError
 from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Gaze
+from emc_gaze.text import is_one_line
 from emc_gaze.tracker import Tracker
 
 _MAX_PROBLEMS = 8
@@ -90,7 +91,7 @@ class Playback:
             if record.role is Role.CAMERA_INFO:
                 self.tracker.intrinsics = messages.intrinsics_from_camera_info(message, self.bag.frames_topic)
             elif record.role is Role.TRIAL:
-                name = "".join(char if char.isprintable() else " " for char in message.data[:_MAX_TRIAL_NAME])
+                name = "".join(char if is_one_line(char) else " " for char in message.data[:_MAX_TRIAL_NAME])
                 self._markers.append(Marker(record.time_ns * 1e-9, name.strip()))
             elif record.role is Role.TARGETS:
                 located = messages.attention_targets_from_msg(message)

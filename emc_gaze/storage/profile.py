@@ -10,6 +10,7 @@ from emc_gaze.geometry.screen import Screen
 from emc_gaze.paths import user_path
 from emc_gaze.storage.archive import Format
 from emc_gaze.storage.samples import Sample, samples_from_archive, samples_to_archive
+from emc_gaze.text import is_one_line
 
 PROFILE_FORMAT = Format("profile", version=1, max_unpacked_mb=512)
 _SUFFIX = ".profile.npz"
@@ -33,7 +34,7 @@ class ProfileFolder:
         self._folder = user_path(folder)
 
     def path(self, name: str) -> Path:
-        if not name.strip() or not name.isprintable():
+        if not name.strip() or not is_one_line(name):
             raise SettingsError(f"A profile needs a name of printable characters, not {name!r}.")
         file_name = "".join(char if char.isalnum() else quote(char, safe=" ") for char in name) + _SUFFIX
         if len(file_name.encode()) > _MAX_FILE_NAME:

@@ -9,6 +9,7 @@ from emc_gaze.calibration.runner import Cue
 from emc_gaze.errors import SettingsError
 from emc_gaze.geometry.screen import Point, Screen, Target
 from emc_gaze.settings import refuse_unknown
+from emc_gaze.text import is_one_line
 
 _REQUEST_TYPES = {
     "routine": str,
@@ -71,7 +72,7 @@ def _check(name: str, value: object, kind: type) -> None:
     if not isinstance(value, kind):
         raise SettingsError(f"{name} must be of type {kind.__name__}, not {value!r}.")
     # A ROS string ends at a null character, and cannot hold half a surrogate pair.
-    if isinstance(value, str) and not value.isprintable():
+    if isinstance(value, str) and not is_one_line(value):
         raise SettingsError(f"{name} must be of printable characters, not {value!r}.")
 
 

@@ -24,6 +24,12 @@ def test_names_stay_text_and_numbers_are_read_as_typed(tmp_path):
     assert [(each.name, each.position_m) for each in load_targets(path)] == [("007", (1, 0.5, 0.01)), ("no", (0, 0, 0))]
 
 
+def test_a_name_may_hold_joiners_and_wide_spaces(tmp_path):
+    name, path = "👩\u200d🔧\u3000机", tmp_path / "targets.yaml"
+    path.write_text(f"targets:\n- {{name: {name}, frame: a}}", "utf-8")
+    assert load_targets(path)[0].name == name
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -180,7 +180,9 @@ def test_an_archive_that_unpacks_past_the_limit_is_refused(tmp_path):
         pass
 
 
-@pytest.mark.parametrize("name", ["Zoë", "../../etc/passwd", "<b>50%2F</b>", ".", "a b", "~", "名前"])
+@pytest.mark.parametrize(
+    "name", ["Zoë", "../../etc/passwd", "<b>50%2F</b>", ".", "a b", "~", "山田\u3000花", "a\u200cb"]
+)
 def test_a_profiles_name_stays_text(tmp_path, name):
     folder = ProfileFolder(tmp_path)
     folder.path(name).touch()
@@ -190,7 +192,7 @@ def test_a_profiles_name_stays_text(tmp_path, name):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("name", ["", "  ", "a\nb", "x" * 300])
+@pytest.mark.parametrize("name", ["", "  ", "a\nb", "a\u2028b", "\ud800", "x" * 300])
 def test_an_unusable_name_is_refused(tmp_path, name):
     with pytest.raises(SettingsError):
         ProfileFolder(tmp_path).path(name)
