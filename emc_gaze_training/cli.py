@@ -1,5 +1,7 @@
 """`emc-gaze-train`."""
 
+import sys
+
 from emc_gaze.commands.app import run_commands
 from emc_gaze_training.commands.evaluate import evaluate, report
 from emc_gaze_training.commands.finetune import finetune
@@ -13,18 +15,8 @@ from emc_gaze_training.commands.train import export, pack, train
 
 
 def main() -> None:
-    run_commands(
-        "Render people, and train and export gaze models.",
-        get_head,
-        render,
-        render_bag,
-        pack,
-        label,
-        train,
-        finetune,
-        export,
-        evaluate,
-        study,
-        mpii,
-        report,
-    )
+    commands = (get_head, render, render_bag, pack, label, train, finetune, export, evaluate, study, mpii, report)
+    try:
+        run_commands("Render people, and train and export gaze models.", *commands)
+    except ModuleNotFoundError as error:
+        sys.exit(f"Error: {error}. This command needs the `train` extra. In a clone, run: pip install '.[train]'")
