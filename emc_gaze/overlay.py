@@ -25,10 +25,9 @@ def draw_gaze(
     for face, gaze in zip(faces, gazes, strict=True):
         colour = _VALID_RGB if gaze.valid else _INVALID_RGB
         if gaze.valid:
-            length_m = min(_RAY_M, gaze.origin[2] / 2)
-            start_px, end_px = face.intrinsics.project(np.array([gaze.origin, gaze.origin + length_m * gaze.direction]))
+            arrow_px = ray_px(face, gaze, _RAY_M)
             for pupil_px in face.landmarks_px[PUPILS, :2]:
-                tip = _pixel(pupil_px + end_px - start_px)
+                tip = _pixel(pupil_px + arrow_px)
                 cv2.arrowedLine(canvas, _pixel(pupil_px), tip, colour, max(round(2 * scale), 1), cv2.LINE_AA, 0, 0.15)
         state = ("calibrated" if gaze.calibrated else "") if gaze.valid else gaze.reason.name.lower().replace("_", " ")
         corner_px = np.maximum(face.landmarks_px[:, :2].min(axis=0) - (0, 8 * scale), 16 * scale)
@@ -42,6 +41,13 @@ def draw_gaze(
         _label(canvas, "no face", np.array([12, 24]) * scale, _INVALID_RGB, scale)
     _draw_screen_map(canvas, gazes, scale)
     return canvas
+
+
+def ray_px(face: Face, gaze: Gaze, length_m: float) -> Array:
+    """From the ray's start to its end in the image. It is shortened to end well before the camera."""
+    end_m = gaze.origin + min(length_m, gaze.origin[2] / 2) * gaze.direction
+    start_px, end_px = face.intrinsics.project(np.array([gaze.origin, end_m]))
+    return np.asarray(end_px - start_px)
 
 
 def _draw_screen_map(canvas: Array, gazes: Sequence[Gaze], scale: float) -> None:

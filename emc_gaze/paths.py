@@ -1,7 +1,9 @@
-"""Paths as users type them."""
+"""Paths as users type them, and that of the bundled clip."""
 
 import os
 from pathlib import Path
+
+DEMO_CLIP = Path(__file__).parent / "assets" / "demo.mp4"
 
 
 def user_path(path: str | Path) -> Path:

@@ -2,9 +2,9 @@
 
 import json
 import sys
-from importlib.resources import files
 from pathlib import Path
 
+from emc_gaze.paths import DEMO_CLIP
 from emc_gaze_ros.console import Console
 from emc_gaze_ros.executor import Graph
 from emc_gaze_ros.graph import ALL_NODES
@@ -16,7 +16,7 @@ def default_source() -> str:
     if Path("/dev/video0").exists():
         return "0"
     print("There is no webcam at /dev/video0, so this is a bundled clip of a rendered head.")
-    return str(files("emc_gaze") / "assets" / "demo.mp4")
+    return str(DEMO_CLIP)
 
 
 def main(source: str) -> int:

@@ -13,7 +13,7 @@ from emc_gaze.bags.evaluation import evaluate_bag
 from emc_gaze.bags.playback import Playback
 from emc_gaze.bags.reader import Bag
 from emc_gaze.bags.writer import write_bag
-from emc_gaze.commands.track import DEMO_CLIP
+from emc_gaze.paths import DEMO_CLIP
 from emc_gaze_training.bags import Exposure, Script, write_footage
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from emc_gaze import Screen
+from emc_gaze.faces.finder import FaceFinder
 from emc_gaze.sources import VideoSource
 
 DATA = Path(__file__).parent / "data"
@@ -37,3 +38,13 @@ class Looks:
 
 
 looks = cache(Looks)
+
+
+@cache
+def _finder():
+    return FaceFinder(max_faces=1)
+
+
+@cache
+def face_of(row):
+    return _finder().observe(looks().images[row])[0]

@@ -29,10 +29,6 @@ class Draft:
         self._looks: dict[int, list[tuple[Sample, Features]]] = {}
         self._indices = itertools.count()
 
-    @property
-    def target_count(self) -> int:
-        return len(self._looks)
-
     def next_index(self) -> int:
         return next(self._indices)
 

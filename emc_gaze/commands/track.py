@@ -19,12 +19,10 @@ from emc_gaze.geometry.camera import DEFAULT_FOV_DEG
 from emc_gaze.geometry.screen import Screen
 from emc_gaze.mounting import upright_image
 from emc_gaze.overlay import draw_gaze
-from emc_gaze.paths import user_path
+from emc_gaze.paths import DEMO_CLIP, user_path
 from emc_gaze.sources import VideoSource
 from emc_gaze.storage.table import GazeTable
 from emc_gaze.tracker import Tracker
-
-DEMO_CLIP = Path(__file__).parent.parent / "assets" / "demo.mp4"
 
 
 class TableFormat(str, Enum):

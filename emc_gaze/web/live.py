@@ -12,6 +12,7 @@ from emc_gaze.arrays import Array
 from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Gaze
 from emc_gaze.geometry.mesh import EYE_CORNERS, LOWER_LIDS, PUPILS, UPPER_LIDS
+from emc_gaze.overlay import ray_px
 from emc_gaze.web.feed import Feed
 from emc_gaze.web.seating import distance_advice, light_advice, position_advice
 
@@ -68,13 +69,11 @@ class LiveView:
 def _drawing(face: Face, gaze: Gaze) -> dict[str, Any]:
     camera = face.intrinsics
     size_px = np.array([camera.width_px, camera.height_px])
-    length_m = min(_RAY_M, gaze.origin[2] / 2)
-    start_px, end_px = camera.project(np.array([gaze.origin, gaze.origin + length_m * gaze.direction]))
     return {
         "aspect": camera.width_px / camera.height_px,
         "eyes": (face.landmarks_px[_OUTLINES, :2] / size_px).round(4).tolist(),
         "pupils": (face.landmarks_px[PUPILS, :2] / size_px).round(4).tolist(),
-        "ray": ((end_px - start_px) / size_px).round(4).tolist() if gaze.valid else None,
+        "ray": (ray_px(face, gaze, _RAY_M) / size_px).round(4).tolist() if gaze.valid else None,
         "distance_m": float(gaze.origin[2]),
         "distance": distance_advice(face),
         "position": position_advice(face),

@@ -14,11 +14,11 @@ from emc_gaze.bags.messages import face_id_from_msg, screen_from_msg, stamp_s, t
 from emc_gaze.calibration.calibrator import Calibrator
 from emc_gaze.calibration.collection import Collection
 from emc_gaze.calibration.conductor import Conductor
+from emc_gaze.calibration.moving_screen import apply_at
 from emc_gaze.errors import GazeError
 from emc_gaze.estimation.features import Features
 from emc_gaze.estimation.model import Model
 from emc_gaze.faces.face import Face
-from emc_gaze.moving_screen import apply_at
 from emc_gaze.settings import Settings
 from emc_gaze_msgs import srv
 from emc_gaze_ros.links import FACES, FEATURES, RAW_GAZES, Handover

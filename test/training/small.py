@@ -6,9 +6,8 @@ from functools import cache
 
 import numpy as np
 import torch
-from looks import looks
+from looks import face_of, looks
 
-from emc_gaze.faces.finder import FaceFinder
 from emc_gaze.geometry.screen import Target
 from emc_gaze.storage.samples import Sample
 from emc_gaze.storage.session import Session
@@ -31,16 +30,6 @@ SHORT = (
     "episodes.pursuit_run=3",
 )
 SET_SHORT = [word for override in SHORT for word in ("--set", override)]
-
-
-@cache
-def _finder():
-    return FaceFinder(max_faces=1)
-
-
-@cache
-def face_of(row):
-    return _finder().observe(looks().images[row])[0]
 
 
 @cache

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from emc_gaze.arrays import Array
-from emc_gaze.commands.track import DEMO_CLIP
+from emc_gaze.paths import DEMO_CLIP
 from emc_gaze.sources import VideoSource
 
 

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 from clips import demo_faces
 
+from emc_gaze.calibration.moving_screen import apply_at
 from emc_gaze.estimation.estimator import read_still
 from emc_gaze.geometry.transform import Transform
-from emc_gaze.moving_screen import apply_at
 
 
 @pytest.mark.parametrize("with_profile", [False, True])

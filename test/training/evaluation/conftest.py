@@ -1,13 +1,11 @@
 import json
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import pytest
-from looks import DATA, looks
+from looks import DATA, face_of, looks
 
 from emc_gaze.calibration.patterns import grid
-from emc_gaze.faces.finder import FaceFinder
 from emc_gaze.geometry.screen import Target
 from emc_gaze.storage.samples import Sample
 from emc_gaze.storage.session import Session, save_session
@@ -19,13 +17,7 @@ def table():
 
 
 @pytest.fixture(scope="session")
-def face_of():
-    finder = FaceFinder(max_faces=1)
-    return cache(lambda row: finder.observe(looks().images[row])[0])
-
-
-@pytest.fixture(scope="session")
-def rendered(table, face_of):
+def rendered(table):
     """The committed renders as one session, with every phase that is scored."""
     at, moving = looks().at, looks().moving
     plan = [("grid", [at(point)]) for point in grid(9)]

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from looks import face_of
 
 from emc_gaze.arrays import unit
 from emc_gaze.calibration.patterns import grid
@@ -25,7 +26,7 @@ def right_of_centre(angle_deg):
 
 
 @pytest.fixture
-def trial_of(face_of):
+def trial_of():
     """Takes (phase, point) or (phase, point, look) after a grid."""
 
     def make(*queries, subject="a", truth=True, **traits):
@@ -130,7 +131,7 @@ def test_jitter_is_the_distance_from_the_mean_of_a_look(trial_of):
     assert summary["jitter_quantiles_deg"] == pytest.approx([2] * 101, abs=1e-3)
 
 
-def test_without_truth_the_target_and_the_estimated_eyes_stand_in(trial_of, face_of):
+def test_without_truth_the_target_and_the_estimated_eyes_stand_in(trial_of):
     trial = trial_of(("validation", (0.9, 0.5)), truth=False)
     to_centre, to_target = (unit(SCREEN.plane.position_m(at) - face_of(0).head.origin_m) for at in (CENTRE, (0.9, 0.5)))
     expected_deg = math.degrees(math.acos(to_centre @ to_target))
