@@ -44,7 +44,7 @@
     # Most faces to follow at once. (1 to 16)
     max_faces: 4
     # Most frames from one mesh to the next. Optical flow fills in between. (1 to 60)
-    # mesh_period: 5
+    # mesh_period: 10
     # Time between searches for new faces. (0 to 10)
     search_period_s: 0.33
     # Whether faces carry their eye region. Without it only the coarse branch runs.
@@ -91,8 +91,10 @@
     routine_time_scale: 1.0
 
     # ---- smoother ----
-    # The filter. (one_euro, ema, none)
-    smoothing: "one_euro"
+    # The filter. fixation is the steadiest; one_euro follows a moving target more closely. (fixation, one_euro, ema, none)
+    smoothing: "fixation"
+    # Fixation filter: how far a resting gaze may wander in a second. (0 to 30)
+    fixation_drift_deg: 0.2
     # One Euro: cutoff while the gaze rests. (0.01 to 100)
     min_cutoff_hz: 0.6
     # One Euro: cutoff added, in Hz for each rad/s of gaze speed. (0 to 1000)

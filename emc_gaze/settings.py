@@ -81,7 +81,7 @@ class Settings:
     )
     max_faces: int = setting(4, "landmarks", "Most faces to follow at once.", within=(1, 16))
     mesh_period: int = setting(
-        5, "landmarks", "Most frames from one mesh to the next. Optical flow fills in between.", within=(1, 60)
+        10, "landmarks", "Most frames from one mesh to the next. Optical flow fills in between.", within=(1, 60)
     )
     search_period_s: float = setting(0.33, "landmarks", "Time between searches for new faces.", within=(0.0, 10.0))
     keep_eye_pixels: bool = setting(
@@ -117,7 +117,15 @@ class Settings:
         1.0, "calibration", "Stretches a routine's pauses and moving targets; 2 is half the speed.", within=(0.05, 5.0)
     )
 
-    smoothing: str = setting("one_euro", "smoother", "The filter.", among=("one_euro", "ema", "none"))
+    smoothing: str = setting(
+        "fixation",
+        "smoother",
+        "The filter. fixation is the steadiest; one_euro follows a moving target more closely.",
+        among=("fixation", "one_euro", "ema", "none"),
+    )
+    fixation_drift_deg: float = setting(
+        0.2, "smoother", "Fixation filter: how far a resting gaze may wander in a second.", within=(0.0, 30.0)
+    )
     min_cutoff_hz: float = setting(0.6, "smoother", "One Euro: cutoff while the gaze rests.", within=(0.01, 100.0))
     speed_gain: float = setting(
         20.0, "smoother", "One Euro: cutoff added, in Hz for each rad/s of gaze speed.", within=(0.0, 1000.0)

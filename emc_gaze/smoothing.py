@@ -1,4 +1,4 @@
-"""The smoother stage: a One Euro filter or an exponential average for each face, timed by the frames' stamps."""
+"""The smoother stage: a fixation filter, a One Euro filter or an average for each face, timed by the frames' stamps."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -7,10 +7,12 @@ import numpy as np
 
 from emc_gaze.arrays import Array, unit
 from emc_gaze.clock import FrameClock
+from emc_gaze.fixation_filter import FixationFilter
 from emc_gaze.gaze import Gaze, Reason
 from emc_gaze.settings import Settings
 
 _SPEED_CUTOFF_HZ = 2.0
+_ORIGIN_CUTOFF_HZ = 4.0
 _HOLD_S = 0.5  # how long closed eyes are taken to look where they last did
 
 
@@ -18,11 +20,16 @@ def _share(cutoff_hz: float, step_s: float) -> float:
     return 1 / (1 + 1 / (2 * math.pi * cutoff_hz * step_s))
 
 
+def _measurement(gaze: Gaze) -> Array:
+    return np.array([*gaze.direction.tolist(), *(gaze.point or ())])
+
+
 @dataclass(eq=False)
 class _State:
     gaze: Gaze
     velocity_rad_s: Array = field(default_factory=lambda: np.zeros(3))
     age_s: float = 0.0
+    fixations: FixationFilter | None = None
 
 
 class Smoother:
@@ -53,19 +60,38 @@ class Smoother:
         if state is None or state.gaze.calibrated != gaze.calibrated:
             self._states[gaze.face_id] = _State(gaze)
             return gaze
+        state.gaze = self._steadied(state, gaze) if self.settings.smoothing == "fixation" else self._eased(state, gaze)
+        state.age_s = 0.0
+        return state.gaze
+
+    def _steadied(self, state: _State, gaze: Gaze) -> Gaze:
+        last = state.gaze
+        if (gaze.point is None) != (last.point is None):
+            state.fixations = FixationFilter(_measurement(gaze), state.fixations)
+            return gaze
+        state.fixations = state.fixations or FixationFilter(_measurement(last))
+        drift_rad = math.radians(self.settings.fixation_drift_deg)
+        *_, x, y = estimate = state.fixations.update(_measurement(gaze), state.age_s, drift_rad)
+        return replace(
+            gaze,
+            point=gaze.point and (float(x), float(y)),
+            origin=last.origin + _share(_ORIGIN_CUTOFF_HZ, state.age_s) * (gaze.origin - last.origin),
+            direction=unit(estimate[:3]),
+        )
+
+    def _eased(self, state: _State, gaze: Gaze) -> Gaze:
         last, share = state.gaze, self._new_share(state, gaze)
+        state.fixations = None
         point = gaze.point
         if point is not None and last.point is not None:
             x, y = (old + share * (new - old) for old, new in zip(last.point, point, strict=True))
             point = (x, y)
-        state.age_s = 0.0
-        state.gaze = replace(
+        return replace(
             gaze,
             point=point,
             origin=last.origin + share * (gaze.origin - last.origin),
             direction=unit(last.direction + share * (gaze.direction - last.direction)),
         )
-        return state.gaze
 
     def _new_share(self, state: _State, gaze: Gaze) -> float:
         settings, step_s = self.settings, state.age_s

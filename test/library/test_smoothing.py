@@ -32,9 +32,49 @@ def yaws_deg(gazes, **settings):
 @pytest.mark.parametrize("seed", range(5))
 def test_one_euro_calms_a_fixation_and_follows_a_saccade(seed):
     raw_deg = np.repeat([0, 10], 90) + np.random.default_rng(seed).normal(0, 0.5, 180)
-    smooth_deg = yaws_deg([gaze(n / 30, yaw) for n, yaw in enumerate(raw_deg)])
+    smooth_deg = yaws_deg([gaze(n / 30, yaw) for n, yaw in enumerate(raw_deg)], smoothing="one_euro")
     assert smooth_deg[30:90].std() < 0.2
     assert smooth_deg[92] > 8.5
+
+
+def noisy(true_deg, noise_deg, seed):
+    angles_deg = np.random.default_rng(seed).normal(0, noise_deg, (len(true_deg), 2))
+    angles_deg[:, 0] += true_deg
+    return [
+        gaze(n / 30, pair[0], direction=direction_from_angles(np.radians(pair))) for n, pair in enumerate(angles_deg)
+    ]
+
+
+@pytest.mark.parametrize("noise_deg", [0.3, 0.7, 1.5])
+@pytest.mark.parametrize("seed", range(5))
+def test_the_fixation_filter_learns_the_noise_and_jumps_with_a_saccade(noise_deg, seed):
+    smooth_deg = yaws_deg(noisy(np.repeat([0, 12], 90), noise_deg, seed))
+    assert smooth_deg[45:90].std() < noise_deg / 2.5
+    assert np.abs(smooth_deg[91:] - 12).max() < 3 * noise_deg
+
+
+@pytest.mark.parametrize(("smoothing", "behind_deg"), [("fixation", 1.5), ("one_euro", 1.0)])
+def test_a_moving_target_is_followed(smoothing, behind_deg):
+    true_deg = np.arange(90) / 3
+    assert 0 < (true_deg - yaws_deg(noisy(true_deg, 0.7, 0), smoothing=smoothing)).mean() < behind_deg
+
+
+def test_point_and_ray_stay_in_step_even_when_the_ray_leaves_the_screens_plane():
+    smoother = Smoother(Settings())
+    for n, yaw_deg in enumerate(np.random.default_rng(0).normal(0, 1, 60)):
+        [smooth] = smoother.update([gaze(n / 30, yaw_deg, **({"point": None} if n in (1, 20, 21) else {}))])
+        smooth_deg = np.degrees(angles_from_direction(smooth.direction)[0])
+        assert smooth.point == (None if n in (1, 20, 21) else pytest.approx((smooth_deg, 0), abs=0.01))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_whatever_the_stamps_the_fixation_filter_stays_among_its_measurements(seed):
+    rng = np.random.default_rng(seed)
+    stamps_s = np.cumsum(rng.choice([0, 2**-20, 2**-5, 2**-5, 0.25, 1.25, 5, -3], 200))
+    raw_deg = np.repeat(rng.uniform(-30, 30, 4), 50)  # without any noise
+    smooth_deg = yaws_deg(map(gaze, stamps_s, raw_deg))
+    assert np.clip(smooth_deg, raw_deg.min(), raw_deg.max()) == pytest.approx(smooth_deg)
+    assert smooth_deg[49::50] == pytest.approx(raw_deg[49::50], abs=0.1)
 
 
 @pytest.mark.parametrize("smoothing", ["one_euro", "ema"])
