@@ -39,6 +39,7 @@ def face_fields(face: Face) -> Fields:
     fields = {
         "face_id": face.face_id,
         "blinking": bool(face.blinking),
+        "carried": face.carried,
         "backend": face.backend,
         "intrinsics": asdict(face.intrinsics),
         "landmarks_px": face.landmarks_px.ravel(),

@@ -185,6 +185,7 @@ def _face(message: Any, header: Any) -> Face:
         face_id=message.face_id,
         stamp_s=stamp_s(header),
         blinking=message.blinking,
+        carried=message.carried,
         backend=message.backend,
         intrinsics=Intrinsics(**pinhole, distortion=tuple(map(float, camera.distortion))),
         landmarks_px=message.landmarks_px.reshape(-1, 3),

@@ -1,7 +1,7 @@
-"""The estimator stage: LIPE V2's schedule. The coarse branch runs on every frame, the fine one on every nth."""
+"""The estimator stage: LIPE V2's schedule. The coarse branch reads every mesh, and the fine one every nth frame."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from emc_gaze.settings import Settings
 MIN_EYE_SPAN_PX = 22.0  # an iris is then three pixels wide
 MAX_HEAD_TURN_RAD = math.radians(55)
 _MIN_VISIBILITY = 0.5
+_GAP_SHARE = 0.35  # of each new mesh in the running mean of the gap between the branches
 
 
 def read_still(model: Model, face: Face) -> Features:
@@ -60,6 +61,7 @@ class _History:
     frames_since_fine: int = 0
     coarse_weight: float = 0.0
     was_valid: bool = False
+    gap_rad: Array | None = None  # the coarse angles less the fine ones
 
 
 class Estimator:
@@ -78,7 +80,33 @@ class Estimator:
         step_s = self._clock.step_s(faces[0].stamp_s) if faces else None
         known = self._histories if step_s is not None else {}
         self._histories = {face.face_id: known.get(face.face_id) or _History(_pupils_m(face)) for face in faces}
-        return [self._advance(face, self._histories[face.face_id], step_s or math.inf) for face in faces]
+        fines = self.model.read_all_fine(faces if self.settings.fine_period == 1 else [])
+        features = []
+        for face in faces:
+            history, fine = self._histories[face.face_id], fines.get(face)
+            features.append(
+                self._led(face, history, fine) if fine else self._advance(face, history, step_s or math.inf)
+            )
+            history.was_valid = features[-1].reason is Reason.OK
+        return features
+
+    def _led(self, face: Face, history: _History, fine: Reading) -> Features:
+        """With pixels read on every frame, they give the gaze's motion, and the noisier landmarks a slow correction."""
+        coarse = history.anchor
+        if coarse is None or history.gap_rad is None or not face.carried:
+            coarse = self.model.coarse.read(face)
+            gap_rad = coarse.angles_rad - fine.angles_rad
+            if history.was_valid and history.gap_rad is not None:
+                gap_rad = history.gap_rad + _GAP_SHARE * (gap_rad - history.gap_rad)
+            history.gap_rad = gap_rad
+        history.fine = fine
+        history.anchor = coarse = replace(
+            coarse,
+            head_state=fine.head_state,
+            optical_from_view=fine.optical_from_view,
+            angles_rad=fine.angles_rad + history.gap_rad,
+        )
+        return _features(face, coarse, fine, coarse if self.settings.blend == "change" else None)
 
     def _advance(self, face: Face, history: _History, step_s: float) -> Features:
         settings = self.settings
@@ -95,9 +123,7 @@ class Estimator:
             history.fine, history.anchor = self.model.read_fine(face), coarse
             history.frames_since_fine, history.coarse_weight = 0, 0.0
         anchor = history.anchor if settings.blend == "change" and history.fine else None
-        features = _features(face, coarse, history.fine, anchor, history.coarse_weight)
-        history.was_valid = features.reason is Reason.OK
-        return features
+        return _features(face, coarse, history.fine, anchor, history.coarse_weight)
 
 
 def _pupils_m(face: Face) -> Array:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import os
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -93,17 +94,26 @@ class Branch:
         return dict(zip(OUTPUTS, outputs, strict=True))
 
     def read(self, face: Face) -> Reading:
-        outputs = self.run({name: values[None] for name, values in network_inputs(face, self.layout).items()})
-        angles_rad, embedding, pixels, spread_rad, visibility = (output[0] for output in outputs.values())
-        return Reading(
-            head_state=face.head.state,
-            optical_from_view=face.head.optical_from_view,
-            angles_rad=angles_rad,
-            embedding=embedding,
-            pixels=pixels,
-            spread_rad=spread_rad,
-            visibility=float(visibility),
-        )
+        return self.read_all([face])[0]
+
+    def read_all(self, faces: Sequence[Face]) -> list[Reading]:
+        """Several faces in one batch."""
+        inputs = [network_inputs(face, self.layout) for face in faces]
+        outputs = self.run({name: np.array([entry[name] for entry in inputs]) for name in self._input_names})
+        return [
+            Reading(
+                head_state=face.head.state,
+                optical_from_view=face.head.optical_from_view,
+                angles_rad=angles_rad,
+                embedding=embedding,
+                pixels=pixels,
+                spread_rad=spread_rad,
+                visibility=float(visibility),
+            )
+            for face, angles_rad, embedding, pixels, spread_rad, visibility in zip(
+                faces, *outputs.values(), strict=True
+            )
+        ]
 
 
 class Model:
@@ -139,7 +149,13 @@ class Model:
 
     def read_fine(self, face: Face) -> Reading | None:
         """The fine branch's reading, where there is such a branch and the face has its pixels."""
-        return self.fine.read(face) if self.fine is not None and face.eye_region is not None else None
+        return self.read_all_fine([face]).get(face)
+
+    def read_all_fine(self, faces: Sequence[Face]) -> dict[Face, Reading]:
+        with_pixels = [face for face in faces if face.eye_region is not None]
+        if self.fine is None or not with_pixels:
+            return {}
+        return dict(zip(with_pixels, self.fine.read_all(with_pixels), strict=True))
 
 
 def _open_branch(path: Path, entry: dict[str, Any]) -> Branch:

@@ -31,6 +31,7 @@ class Face:
     face_id: int = 0
     stamp_s: float = 0.0
     blinking: bool = False
+    carried: bool = False  # whether optical flow moved the last mesh here, so that it says nothing new of the eyes
 
     @cached_property
     def head(self) -> HeadPose:

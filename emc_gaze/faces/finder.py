@@ -23,6 +23,7 @@ _SAME_FACE_OFFSET = 0.3
 _STUCK_OFFSET = 0.13  # the detector and a sound mesh agree better than this
 _JUMP_OFFSET = 0.05
 
+_MOST_AVERAGED = 4
 _FAR_SEARCH_EVERY = 3
 _LOST_WINDOW = 3.0  # in box sides, around where a face that has just been lost should be
 _CLOSE_UP_MARGIN = 1.5
@@ -34,6 +35,7 @@ class _Mesh:
     landmarks_px: Array
     box: Box
     follower: Follower | None = None
+    averaged: int = 1  # how many meshes these landmarks are the mean of
 
 
 class FaceFinder:
@@ -74,6 +76,7 @@ class FaceFinder:
                 intrinsics,
                 face_id=track.face_id,
                 stamp_s=stamp_s,
+                carried=mesh.follower is not None and mesh.follower.age > 0,
                 blinking=track.blinks.update(eye_aspect_ratio(mesh.landmarks_px), step_s),
             )
             for mesh, track in zip(self._meshes, tracks, strict=True)
@@ -83,7 +86,7 @@ class FaceFinder:
         meshes: list[_Mesh] = []
         disturbed = False
         for last in self._meshes:
-            mesh = self._carried(rgb, last) or self._mesh(rgb, last.box)
+            mesh = self._next(rgb, last)
             if mesh is None or mesh.box.offset(last.box) > _JUMP_OFFSET:
                 disturbed = True
                 mesh = mesh and self._mesh(rgb, mesh.box)
@@ -108,11 +111,20 @@ class FaceFinder:
         wanted = mesh.follower is None and self.settings.mesh_period > 1 and self.settings.keep_eye_pixels
         return replace(mesh, follower=Follower(rgb, mesh.landmarks_px, before)) if wanted else mesh
 
-    def _carried(self, rgb: Array, last: _Mesh) -> _Mesh | None:
-        if last.follower is None or last.follower.age + 1 >= self.settings.mesh_period:
+    def _next(self, rgb: Array, last: _Mesh) -> _Mesh | None:
+        follower = last.follower
+        carried_px = follower.follow(rgb) if follower else None
+        if follower is None or carried_px is None:
+            return self._mesh(rgb, last.box)
+        box = Box.of_landmarks(carried_px)
+        if follower.age < self.settings.mesh_period:
+            return _Mesh(carried_px, box, follower, last.averaged)
+        if (mesh := self._mesh(rgb, box)) is None:
             return None
-        landmarks_px = last.follower.follow(rgb)
-        return None if landmarks_px is None else _Mesh(landmarks_px, Box.of_landmarks(landmarks_px), last.follower)
+        # Nothing but the head has moved, so the meshes differ by their noise alone. Held for frames, it would show.
+        averaged = min(last.averaged + 1, _MOST_AVERAGED)
+        landmarks_px = carried_px + (mesh.landmarks_px - carried_px) / averaged
+        return _Mesh(landmarks_px, Box.of_landmarks(landmarks_px), None, averaged)
 
     def _search(self, rgb: Array, known: list[_Mesh], *, far: bool, window: Box | None = None) -> list[_Mesh]:
         """Add the faces that the detector finds. After a jump a mesh can stick beside its face: replace that one."""

@@ -2,6 +2,7 @@
 
 int32 face_id                 # Stays the same while the face is followed. It does not identify a person.
 bool blinking                 # Whether the eyes are closed.
+bool carried                  # Whether optical flow moved the last mesh here, so that only the pixels show new gaze.
 string backend                # The landmark back end's name.
 Intrinsics intrinsics         # The camera that the pixel values refer to.
 float32[1434] landmarks_px    # x, y, z in pixels for each of MediaPipe's 478 points; z grows away from the camera.

@@ -59,6 +59,25 @@ def test_a_saccade_runs_the_fine_branch_at_once():
     assert len(fresh) < 216 / 2
 
 
+def test_a_carried_face_takes_its_motion_from_the_pixels_alone():
+    first, later = demo_faces()[10], demo_faces()[200]
+    meshed, carried = run([first, replace(later, stamp_s=first.stamp_s + 0.03, carried=True)])
+    moved_rad = carried.fine.angles_rad - meshed.fine.angles_rad
+    assert np.hypot(*moved_rad) > 0.1
+    assert carried.coarse.embedding is meshed.coarse.embedding
+    assert carried.coarse.angles_rad - meshed.coarse.angles_rad == pytest.approx(moved_rad, abs=1e-6)
+    assert (carried.coarse.head_state == later.head.state).all()
+
+
+def test_faces_in_one_batch_get_what_they_would_alone():
+    faces = [replace(demo_faces()[n], face_id=n) for n in (10, 100, 200)]
+    faces[1] = replace(faces[1], eye_region=None)
+    together = Estimator(Model("multirate"), Settings()).update(faces)
+    assert together[1].fine is None
+    for row in (0, 2):
+        assert together[row].fine.angles_rad == pytest.approx(run([faces[row]])[0].fine.angles_rad, abs=1e-5)
+
+
 def test_a_face_without_pixels_gets_the_coarse_branch_alone():
     (features,) = run([replace(demo_faces()[0], eye_region=None)])
     assert features.fine is None

@@ -42,5 +42,6 @@ def test_the_mesh_is_spared_only_where_pixels_tell_the_gaze(monkeypatch, keep_ey
     frames = range(216, 330)  # the head moves
     faces = [finder.update(demo_images()[n], demo_truth()[n]["stamp_s"])[0] for n in frames]
     assert least <= len(calls) / len(frames) <= most
+    assert abs(sum(not face.carried for face in faces) - len(calls)) <= 2
     apart_px = [face.landmarks_px - demo_faces()[n].landmarks_px for face, n in zip(faces, frames, strict=True)]
     assert np.linalg.norm(np.array(apart_px)[:, RIGID, :2], axis=2).mean() < 1.2
