@@ -1,6 +1,5 @@
 """Commands that pack a corpus, train on it and export the result."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -75,7 +74,8 @@ def train(
         scores = Trainer(settings, frames, subjects, out, worker, first, taught).run()
     if worker.rank == 0:
         export_model(Checkpoint.load(out / CHECKPOINT_NAME), out / "model")
-        typer.echo(json.dumps({name: round(score, 3) for name, score in scores.items()}))
+        for name, score in scores.items():
+            typer.echo(f"{name} on the held-out people: {score:.3f}")
         typer.echo(f"The model is in {out / 'model'}")
 
 
@@ -88,3 +88,4 @@ def export(
     from emc_gaze_training.meta.checkpoint import Checkpoint
 
     export_model(Checkpoint.load(checkpoint), user_path(out))
+    typer.echo(f"The model is in {out}")
