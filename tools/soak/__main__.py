@@ -39,7 +39,7 @@ class Usage(NamedTuple):
 
 
 @contextmanager
-def _tracker(log: IO[str]) -> Iterator[int]:
+def _tracker(log: IO[str]) -> Iterator[subprocess.Popen[bytes]]:
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(_PROFILE_FILE, ProfileFolder(folder).path(PROFILE))
         parameters = ["image_topic:=driver/image", "reliable_images:=true", "hri:=true"]
@@ -49,7 +49,7 @@ def _tracker(log: IO[str]) -> Iterator[int]:
         command += [word for flag, rules in (("-r", remaps), ("-p", parameters)) for r in rules for word in (flag, r)]
         with subprocess.Popen(command, stdout=log, stderr=log) as process:
             try:
-                yield process.pid
+                yield process
             finally:
                 process.send_signal(signal.SIGINT)
 
@@ -79,16 +79,16 @@ def main(
     counts: Counter[str] = Counter()
     ids: set[int] = set()
     usages = []
-    with tempfile.NamedTemporaryFile("w+", prefix="soak", suffix=".log", delete=False) as log, _tracker(log) as pid:
+    with tempfile.NamedTemporaryFile("w+", prefix="soak", suffix=".log", delete=False) as log, _tracker(log) as tracker:
         print(f"The tracker's log is {log.name}\n\n| frames | {' | '.join(Usage._fields)} |")
         print("|---:" * (1 + len(Usage._fields)) + "|")
         os.environ.update(environment(get_package_share_path(PACKAGE)))
         rclpy.init()
-        app, script = App(), scenes(seed)
+        app, script = App(tracker), scenes(seed)
         for stage in range(1, _STAGES + 1):
             while counts["frames"] < frames * stage / _STAGES:
                 _play(app, next(script), counts, ids)
-            usages.append(_at_rest(app, pid))
+            usages.append(_at_rest(app, tracker.pid))
             print(f"| {counts['frames']} | {' | '.join(map(str, usages[-1]))} |", flush=True)
         rclpy.shutdown()
     first, last = usages[0], usages[-1]

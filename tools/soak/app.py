@@ -4,6 +4,7 @@ import itertools
 import math
 import time
 from collections.abc import Callable
+from subprocess import Popen
 from typing import Any
 
 import rclpy
@@ -46,7 +47,8 @@ _PATIENCE_S = 120.0
 class App:
     """Sends each image once the last has its answer, so the soak runs as fast as the machine allows."""
 
-    def __init__(self) -> None:
+    def __init__(self, tracker: Popen[bytes]) -> None:
+        self._tracker = tracker
         self.node, self._executor = rclpy.create_node("app", namespace=NAMESPACE), SingleThreadedExecutor()
         self._executor.add_node(self.node)
         self.tracked: list[str] = []
@@ -112,12 +114,14 @@ class App:
     def spin(self, limit_s: float, until: Callable[[], object] = bool) -> bool:
         end_s = time.monotonic() + limit_s
         while not until() and time.monotonic() < end_s:
+            if (code := self._tracker.poll()) is not None:
+                raise SystemExit(f"The tracker has ended with code {code}. See its log.")
             self._executor.spin_once(timeout_sec=0.1)
         return bool(until())
 
     def _call(self, kind: Any, name: str, /, **fields: Any) -> Any:
         client = self._clients[name] = self._clients.get(name) or self.node.create_client(kind, name)
-        client.wait_for_service(_PATIENCE_S)
+        self.spin(_PATIENCE_S, until=client.service_is_ready)
         future = client.call_async(kind.Request(**fields))
         if not self.spin(_PATIENCE_S, until=future.done):
             raise SystemExit(f"{name} has not answered for {_PATIENCE_S:g} s.")
