@@ -13,6 +13,7 @@ from emc_gaze.faces.backend import Box
 from emc_gaze.faces.blink import BlinkDetector
 
 _MAX_COST = 1.0
+_UNSEEN_COST = 0.1  # Where a hidden face is expected behind a seen one, the seen one keeps its id.
 _VELOCITY_TIME_S = 0.15
 _LOOK_AGAIN_S = 0.1
 
@@ -30,8 +31,8 @@ class Track:
 
     def cost(self, box: Box, step_s: float) -> float:
         """How unlike this face `box` is, by where the face was heading and by its size."""
-        expected_px = self.expected(step_s).center_px
-        return math.dist(expected_px, box.center_px) / box.side_px + abs(math.log(box.side_px / self.box.side_px))
+        offset = math.dist(self.expected(step_s).center_px, box.center_px) / box.side_px
+        return offset + abs(math.log(box.side_px / self.box.side_px)) + (_UNSEEN_COST if self.unseen_s else 0)
 
     def move(self, box: Box, step_s: float) -> None:
         elapsed_s = self.unseen_s + step_s
