@@ -73,6 +73,9 @@ class _Run:
         answers = [attention.update(gazes, number / RATE_HZ, targets)[0] for number, gazes in enumerate(frames)]
         return self.by_look([each[0].target if each else "" for each in answers])
 
+    def nearest(self, frames: list[list[Gaze]], positions_m: Array) -> list[str]:
+        return self.by_look([str(_off_deg(gazes[0], positions_m).argmin()) if gazes else "" for gazes in frames])
+
     def errors_deg(self, frames: list[list[Gaze]], first_look: int = 0) -> list[float]:
         true = self.truth["target_m"] - self.truth["origins_m"][:, 0]
         rows = np.flatnonzero(self.truth["fixating"] & (self.truth["look"] >= first_look))
@@ -101,11 +104,11 @@ def objects_table(corpus: Corpus, people: int) -> Table:
                 for number, position_m in enumerate(objects_m)
             ]
             heads = _heads(plain)
-            nearest = [str(_off_deg(gazes[0], objects_m).argmin()) if gazes else "" for gazes in heads]
             for method, frames, names in (
                 ("uncalibrated", plain, run.named(plain, targets)),
                 ("after five 3D points", calibrated, run.named(calibrated, targets)),
-                ("head direction alone", heads, run.by_look(nearest)),
+                ("uncalibrated, nearest object", plain, run.nearest(plain, objects_m)),
+                ("head direction alone, nearest object", heads, run.nearest(heads, objects_m)),
             ):
                 outcomes.setdefault(method, Counter()).update(
                     "right" if name == str(true) else "wrong" if name else "none"
@@ -120,7 +123,7 @@ def objects_table(corpus: Corpus, people: int) -> Table:
         f"{people} rendered people 1 m from a camera with known intrinsics, at {RATE_HZ} Hz. Each looks three times, "
         "for a second, at each of five 8 cm objects that are 1 m away, 15° apart and 15° below the camera, which is a "
         "sixth target. The head makes 20 to 60% of each turn. A fixation gets the name in its last frame, 0.7 s after "
-        "the eyes land. Head direction is given the nearest of the five objects.",
+        "the eyes land. The rows for the nearest object are a forced choice among the five.",
         ["Method", "Right", "Wrong", "None named", "Mean error, °"],
         rows,
     )
@@ -193,7 +196,8 @@ def crossing_table(corpus: Corpus) -> Table:
         rows.append([scene, str(swaps), str(len(owners)), f"{seen[0] / seen[1]:.0%}"])
     return Table(
         "Crossing",
-        f"Two rendered people of a height cross {CROSSINGS} times at 640x480, the nearer hiding the other.",
+        f"Two rendered people of a height cross {CROSSINGS} times at 640x480, the nearer hiding the other. "
+        "Frames in which the heads overlap are not scored.",
         ["Scene", "Id swaps", "Ids used", "Faces tracked while apart"],
         rows,
     )
