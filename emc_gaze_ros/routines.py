@@ -31,6 +31,7 @@ class RoutineServer:
         self._node = node
         self._running: tuple[Job, Any, Future] | None = None
         self._cues = node.create_publisher(Cue, "calibration/target", LATCHED)
+        self._cues.publish(Cue())  # Apps may still show the target of a node that was killed.
         self._states = node.create_publisher(CalibrationState, "calibration/state", LATCHED)
         self._ticks = node.create_timer(_CUE_PERIOD_S, self._on_tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
         self._ticks.cancel()

@@ -19,7 +19,9 @@ def actions(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
     with closing(Bag(given["bag"], given["bag_topic"])) as bag:
         images = played_image_topic(bag)
-    texts = {name: ParameterValue(given[name], value_type=str) for name in ("bag", "bag_topic", "loop") if given[name]}
+    # Absolute, since ROS would read a folder called 1e3 as a number.
+    values = {"bag": str(bag.path.absolute()), "bag_topic": bag.frames_topic, "loop": given["loop"] or "false"}
+    texts = {name: ParameterValue(value, value_type=str) for name, value in values.items()}
     player = Node(
         package=PACKAGE,
         executable="player",

@@ -1,6 +1,7 @@
 """From messages to the library's objects. A message may be rclpy's or a bag's: both have the same fields."""
 
 import posixpath
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -58,12 +59,18 @@ def intrinsics_from_camera_info(message: Any, image_topic: str) -> Intrinsics | 
     if message.k[0] == 0:
         return None
     if "rect" in posixpath.basename(image_topic.removesuffix(COMPRESSED)).split("_"):
-        return Intrinsics.from_matrix(message.width, message.height, message.p.reshape(3, 4)[:, :3])
-    if any(message.d) and message.distortion_model not in ("plumb_bob", "rational_polynomial"):
+        camera = Intrinsics.from_matrix(message.width, message.height, message.p.reshape(3, 4)[:, :3])
+    elif any(message.d) and message.distortion_model not in ("plumb_bob", "rational_polynomial"):
         raise SettingsError(
             f"The distortion model {message.distortion_model!r} is not supported. Use the rectified image topic."
         )
-    return Intrinsics.from_matrix(message.width, message.height, message.k, message.d)
+    else:
+        camera = Intrinsics.from_matrix(message.width, message.height, message.k, message.d)
+    crop = message.roi  # the matrices are always those of the whole sensor
+    if not (crop.width and crop.height):
+        return camera
+    cx_px, cy_px = camera.cx_px - crop.x_offset, camera.cy_px - crop.y_offset
+    return replace(camera, width_px=crop.width, height_px=crop.height, cx_px=cx_px, cy_px=cy_px)
 
 
 def faces_from_msg(message: Any) -> list[Face]:

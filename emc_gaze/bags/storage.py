@@ -73,6 +73,13 @@ class _Sqlite(Sqlite3Reader):
 class _Folder(DirectoryReader):
     STORAGE_PLUGINS = {"mcap": _Mcap, "sqlite3": _Sqlite}  # noqa: RUF012 (as in the base class)
 
+    def open(self) -> None:
+        super().open()
+        # rosbags drops a topic whose QoS in a file differs from that in the metadata, as it does in rosbag2's own bags.
+        stated = {each.topic: each.ext for each in self.connections}
+        for storage in self.storages:
+            storage.connections = [each._replace(ext=stated.get(each.topic, each.ext)) for each in storage.connections]
+
     @property
     def cut_short(self) -> bool:
         return any(getattr(storage, "cut_short", False) for storage in self.storages)

@@ -8,6 +8,7 @@ from std_msgs.msg import Header
 
 from emc_gaze.arrays import Array
 from emc_gaze.settings import Settings
+from emc_gaze.sources import shown_source
 from emc_gaze_ros.capture import Capture, check_source
 from emc_gaze_ros.links import IMAGE, Handover
 from emc_gaze_ros.options import Options
@@ -55,14 +56,15 @@ class CameraNode(StageNode):
         capture.start()
         self.while_active.callback(self._newest.clear)
         self.while_active.callback(capture.close)
-        self.get_logger().info(f"Reading {options.source}")
+        self.get_logger().info(f"Reading {shown_source(options.source)}")
 
     def _on_wake(self) -> None:
         ended = self._ended  # Read first: the last frame may arrive while this one is processed.
         if self._newest:
             self._images.send(*self._newest.pop())
         if ended and self.active:
-            self.get_logger().info(f"{self.options.source} has ended. Activate this node to play it again.")
+            name = shown_source(self.options.source)
+            self.get_logger().info(f"{name} has ended. Activate this node to play it again.")
             self.trigger_deactivate()
             for callback in self.after_end:
                 callback()

@@ -2,13 +2,13 @@
 
 import secrets
 
-from rclpy.clock import Clock, ClockType
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
 from emc_gaze.arrays import Array
 from emc_gaze.bags.messages import camera_info_beside, intrinsics_from_camera_info, stamp_s
+from emc_gaze.errors import SettingsError
 from emc_gaze.estimation.model import Model
 from emc_gaze.geometry.camera import Intrinsics
 from emc_gaze.settings import Settings
@@ -52,16 +52,17 @@ class LandmarksNode(StageNode):
             self.listen(IMAGE, self._on_image)
         info_topic = self.options.camera_info_topic or camera_info_beside(self._topic)
         self.subscribe(CameraInfo, info_topic, self._on_info, qos_profile_sensor_data)
-        # Steady, since simulated time stands still when its bag or simulator is what is missing.
-        watch = self.create_timer(_SILENCE_S, self._warn_of_silence, clock=Clock(clock_type=ClockType.STEADY_TIME))
-        self.while_active.callback(self.destroy_timer, watch)
+        self.every(_SILENCE_S, self._warn_of_silence)
 
     def _subscribe_to_driver(self) -> None:
         kind, decode, qos = driver_format(self._topic, reliable=self.options.reliable_images)
         self.subscribe(kind, self._topic, lambda image: self._on_image(decode(image), image.header), qos)
 
     def _on_info(self, message: CameraInfo) -> None:
-        self._intrinsics = intrinsics_from_camera_info(message, self._topic)
+        try:
+            self._intrinsics = intrinsics_from_camera_info(message, self._topic)
+        except SettingsError as error:  # It comes with every frame, and must not drown the warnings about images.
+            self.get_logger().warning(f"The CameraInfo is passed over. {error}", throttle_duration_sec=_SILENCE_S)
 
     def _on_image(self, rgb: Array, header: Header) -> None:
         faces = self._finder.update(rgb, stamp_s(header), self._intrinsics)

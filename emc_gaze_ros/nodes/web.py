@@ -7,7 +7,6 @@ from dataclasses import asdict
 from typing import Any
 
 from ament_index_python import get_package_share_path
-from rclpy.clock import Clock, ClockType
 
 from emc_gaze.arrays import Array
 from emc_gaze.mounting import upright_image
@@ -36,8 +35,7 @@ class WebNode(StageNode):
         server = PageServer(self.options, get_package_share_path(PACKAGE) / "web", client, self._feed)
         self.while_active.callback(server.close)
         self.while_active.callback(self._stop_watching)
-        watch = self.create_timer(_WATCH_PERIOD_S, self._follow_watchers, clock=Clock(clock_type=ClockType.STEADY_TIME))
-        self.while_active.callback(self.destroy_timer, watch)
+        self.every(_WATCH_PERIOD_S, self._follow_watchers)
         self.subscribe(CalibrationState, "calibration/state", self._on_state, LATCHED)
         suffix = "/?token= followed by web_token" if self.options.web_token else ""
         self.get_logger().info(f"The calibration page is at {server.url}{suffix}")

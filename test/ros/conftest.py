@@ -33,6 +33,7 @@ CALIBRATION_SERVICES = {
     "reset": srv.ResetCalibration,
     "save": srv.SaveProfile,
     "load": srv.LoadProfile,
+    "click": srv.Click,
 }
 NUMBERS = itertools.count()
 
@@ -151,6 +152,7 @@ def open_app(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ROS_DOMAIN_ID", str(1 + os.getpid() % 100))
         patch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+        patch.setenv("ROS_PYTHON_CHECK_FIELDS", "1")  # Humble always checks the type of a message's fields.
         patch.setenv("ROS_LOG_DIR", str(tmp_path_factory.mktemp("ros_log")))
         if os.environ["ROS_DISTRO"] == "humble":
             patch.setenv("ROS_LOCALHOST_ONLY", "1")

@@ -6,9 +6,11 @@ result does not depend on the machine's speed.
 
 import itertools
 import math
+import resource
 
 import numpy as np
 import pytest
+from geometry_msgs.msg import Point
 from sensor_msgs.msg import Image
 
 from emc_gaze.sources import VideoSource
@@ -108,13 +110,34 @@ def test_a_profile_is_stored_only_on_request_and_comes_back_after_a_reset(app, l
     assert watch(app, looks[4][1])[-1].calibrated
 
 
+def test_a_save_that_finds_the_disk_full_says_so_and_leaves_the_old_profile(app):
+    app.calibration("start")
+    app.calibration("collect", target=target(0.5, 0.5))
+    app.calibration("fit")
+    assert app.calibration("save", name="kept").status.code == Status.OK
+    pid, files = app.processes[3].popen.pid, {file: file.read_bytes() for file in (app.folder / "profiles").iterdir()}
+    limits = resource.prlimit(pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (20_000, limits[1]))
+    status = app.calibration("save", name="kept").status
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, limits)
+    assert (status.code, "kept.profile.npz" in status.message) == (Status.STORAGE, True)
+    assert {file: file.read_bytes() for file in (app.folder / "profiles").iterdir()} == files
+
+
 def test_a_wrong_request_gets_a_named_code_and_a_sentence(app):
     for verb, fields, code in [
         ("collect", {"target": target(0.5, 0.5)}, Status.NOT_STARTED),
         ("save", {"name": "nobody"}, Status.NO_PROFILE),
         ("load", {"name": "nobody"}, Status.NO_PROFILE),
         ("start", {"screen": Screen(width_px=800, height_px=600, width_m=-1.0)}, Status.BAD_REQUEST),
+        ("start", {"screen": Screen(width_px=800, height_px=600, width_m=math.inf)}, Status.BAD_REQUEST),
+        ("start", {"screen": Screen(width_px=800, height_px=600, center=Point(x=math.nan))}, Status.BAD_REQUEST),
+        ("start", {"screen": Screen(width_px=800, height_px=600, orientation_xyzw=[math.nan] * 4)}, Status.BAD_REQUEST),
+        ("click", {"point": ScreenPoint(x=math.nan)}, Status.BAD_REQUEST),
+        ("click", {"point": ScreenPoint(y=-math.inf)}, Status.BAD_REQUEST),
         ("start", {}, Status.OK),
+        ("collect", {"target": Target(use_position=True, position=Point(z=math.inf))}, Status.BAD_REQUEST),
+        ("collect", {"target": Target(use_position=True, position=Point(z=1e300))}, Status.BAD_REQUEST),
         ("fit", {}, Status.NO_SAMPLES),
         ("discard", {"index": 7}, Status.UNKNOWN_TARGET),
         ("collect", {"target": target(math.nan, 0.5)}, Status.BAD_REQUEST),

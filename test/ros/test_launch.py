@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from emc_gaze_msgs.msg import Gaze, Status
+from emc_gaze_ros.graph import NODES
+from emc_gaze_ros.messages.common import stamp_s
 
 pytestmark = pytest.mark.launch
 
@@ -30,6 +32,21 @@ def test_the_launch_tracks_brings_back_a_killed_node_and_leaves_nothing_after_ct
     app.until(lambda: len(gazes) > count + 10)
     assert process.interrupt() == 0
     assert process.log.count("finished cleanly") == 5
+
+
+def test_the_launch_brings_back_each_killed_node_and_the_calibration_survives(app, portrait, write_clip):
+    gazes = app.record(Gaze, "gaze")
+    process = launch(app, f"source:={write_clip('still', [portrait] * 10)}", "loop:=true")
+    app.until(lambda: gazes)
+    assert app.set("calibration", collect_timeout_s=60).successful
+    for verb in ("start", "collect", "fit"):
+        assert app.calibration(verb).status.code == Status.OK
+    for started, spec in enumerate(NODES, len(NODES) + 1):
+        os.kill(node_processes(process)[spec.name], signal.SIGKILL)
+        app.until(lambda started=started: process.log.count("process started") == started)
+        now_s = app.node.get_clock().now().nanoseconds * 1e-9
+        app.until(lambda now_s=now_s: stamp_s(gazes[-1].header) > now_s and gazes[-1].calibrated)
+    assert process.interrupt() == 0
 
 
 def test_an_image_topic_takes_the_place_of_the_camera(app):

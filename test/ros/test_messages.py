@@ -83,3 +83,10 @@ def test_a_fisheye_camera_works_only_through_its_rectified_image():
         intrinsics_from_camera_info(info, "/usb/image_raw")
     intrinsics = intrinsics_from_camera_info(info, "/usb/image_rect_color/compressed")
     assert (intrinsics.fx_px, intrinsics.distortion) == (250, ())
+
+
+def test_a_drivers_region_of_interest_moves_the_principal_point():
+    info = CameraInfo(width=1280, height=960, k=np.array([1000, 0, 639.5, 0, 1000, 479.5, 0, 0, 1]))
+    info.roi.x_offset, info.roi.y_offset, info.roi.width, info.roi.height = 600, 0, 640, 480
+    binned = intrinsics_from_camera_info(info, "image_raw").resized(320, 240)
+    assert (binned.fx_px, binned.cx_px, binned.cy_px) == (500, 20, 240)

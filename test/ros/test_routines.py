@@ -14,6 +14,7 @@ from visitor import SETTINGS, Visitor
 
 from emc_gaze import CalibrationError
 from emc_gaze.errors import ErrorCode
+from emc_gaze.storage.session import load_session
 from emc_gaze_msgs.action import Calibrate
 from emc_gaze_msgs.msg import ScreenPoint, Status
 from emc_gaze_ros.client import GazeClient
@@ -92,6 +93,7 @@ def test_a_second_client_is_busy_and_cancelling_keeps_the_old_calibration(visito
     [
         ({"routine": "points"}, Status.NO_SAMPLES),
         ({"routine": "points", "points": [ScreenPoint(x=math.nan)]}, Status.BAD_REQUEST),
+        ({"routine": "points", "points": [ScreenPoint(y=math.inf)]}, Status.BAD_REQUEST),
         ({"routine": "record"}, Status.BAD_REQUEST),
     ],
 )
@@ -153,6 +155,20 @@ def test_the_state_is_that_of_the_face_in_view(visitor, client):
 def test_a_client_with_no_tracker_says_so(visitor):
     with GazeClient("/nobody", timeout_s=0.2) as lonely, pytest.raises(CalibrationError, match="tracker running"):
         lonely.profiles()
+
+
+def test_a_kill_during_a_recording_leaves_the_steps_so_far(app):
+    visitor, action = Visitor(app), ActionClient(app.node, Calibrate, "calibration/run")
+    process = app.run("tracker", session_dir=app.folder / "sessions", **SETTINGS)
+    app.until(lambda: action.server_is_ready() and visitor.state, visitor.follow_topic)
+    action.send_goal_async(Calibrate.Goal(routine="record", consent=True))
+    app.until(lambda: visitor.cue.step >= 2 and list(app.folder.glob("sessions/*.npz")), visitor.follow_topic)
+    process.popen.kill()
+    process.popen.wait()
+    action.destroy()
+    [session] = map(load_session, app.folder.glob("sessions/*.npz"))
+    assert len(session.samples) >= SETTINGS["samples_per_target"]
+    assert session.traits["complete"] is False
 
 
 def test_the_examples_calibrate_a_visitor_and_let_them_choose(visitor):

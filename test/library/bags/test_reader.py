@@ -51,6 +51,10 @@ def test_a_humble_bag_without_definitions_opens_under_an_odd_path(tmp_path, monk
         assert read(f"~/essai #1 à 50%?{part}") == read(V1)
 
 
+def test_a_topic_is_read_although_file_and_metadata_state_its_qos_differently(tmp_path):
+    assert read(edited(tmp_path, "UPDATE topics SET offered_qos_profiles = ''")) == read(V1)
+
+
 @pytest.mark.parametrize("mode", [CompressionMode.FILE, CompressionMode.MESSAGE, CompressionMode.STORAGE])
 def test_a_compressed_bag_reads_the_same(tmp_path, mode):
     writer = Writer(tmp_path / "bag", version=9, storage_plugin=StoragePlugin.MCAP)
