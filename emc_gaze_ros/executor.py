@@ -45,6 +45,7 @@ class Graph:
     def __exit__(self, *_: object) -> None:
         for node in reversed(self.nodes.values()):
             node.close()
+        self._send_last_replies()
         self._frames.close()
         self._executor.shutdown()
         for node in self.nodes.values():
@@ -55,13 +56,23 @@ class Graph:
         if not all(node.autostart() for node in self.nodes.values()):
             return EXIT_BAD_SETTINGS
         while not self._stopped:
-            try:
-                self._executor.spin_once()
-            except Exception:  # noqa: BLE001 (rclpy itself raises on a lifecycle request that the state forbids)
-                get_logger(PACKAGE).error(traceback.format_exc(), throttle_duration_sec=5.0)
+            self._spin_once()
         return 0
 
     def stop(self) -> None:
         """Ends `spin`, from any thread."""
         self._stopped = True
         self._executor.create_task(lambda: None)  # `spin_once` returns only when it has had work.
+
+    def _spin_once(self) -> None:
+        try:
+            self._executor.spin_once()
+        except Exception:  # noqa: BLE001 (rclpy itself raises on a lifecycle request that the state forbids)
+            get_logger(PACKAGE).error(traceback.format_exc(), throttle_duration_sec=5.0)
+
+    def _send_last_replies(self) -> None:
+        """To the requests that closing cancelled. Else their clients wait for ever, and so does Humble's executor."""
+        for _ in range(2):  # The first task may run ahead of those that wait, but the second follows them.
+            task = self._executor.create_task(lambda: None)
+            while not task.done():
+                self._spin_once()

@@ -1,5 +1,6 @@
 """The one-process tracker on its own camera node."""
 
+import math
 import sys
 from pathlib import Path
 
@@ -7,10 +8,12 @@ import numpy as np
 import pytest
 import yaml
 from ament_index_python import get_package_share_path
+from geometry_msgs.msg import Point, Pose, Quaternion
 from rcl_interfaces.srv import DescribeParameters, GetParameters
 
 from emc_gaze.sources import VideoSource
-from emc_gaze_msgs.msg import Faces, Gaze, Gazes, Status
+from emc_gaze_msgs.msg import AttentionTarget, Faces, Gaze, Gazes, Status
+from emc_gaze_msgs.srv import SetTargets
 from emc_gaze_ros.graph import EXIT_BAD_SETTINGS, NODES, PACKAGE
 from emc_gaze_ros.messages.common import stamp_s
 
@@ -108,12 +111,30 @@ def test_an_inactive_camera_lets_go_of_its_source(tracker, demo_clip):
     tracker.transition("camera", "activate")
 
 
+@pytest.mark.parametrize("value", [math.nan, math.inf])
+def test_an_attention_target_that_is_not_finite_is_refused(tracker, value):
+    poses = [Pose(position=Point(y=value)), Pose(orientation=Quaternion(w=value))]
+    for fields in [*({"pose": pose} for pose in poses), {"radius_m": value}, {"width_m": value, "height_m": 1.0}]:
+        targets = [AttentionTarget(name="cup", **fields)]
+        status = tracker.call(SetTargets, "attention/set_targets", targets=targets).status
+        assert (status.code, "cup" in status.message) == (Status.BAD_REQUEST, True), (fields, status)
+
+
 def test_a_missing_camera_is_named_and_waited_for_until_ctrl_c(app):
     config = get_package_share_path(PACKAGE) / "config" / "tracker.yaml"
     process = app.run("tracker", "--params-file", str(config), source=63)
     app.until(lambda: "/dev/video63 does not exist" in process.log)
     assert app.state("camera") == "active"
     assert process.interrupt() == 0
+
+
+def test_ctrl_c_answers_a_request_that_still_waits(app):
+    process = app.run("calibration", collect_timeout_s=120)
+    app.calibration("start")
+    waiting = app.ask("collect")
+    app.until(lambda: app.calibration("fit").status.code == Status.BUSY)
+    assert process.interrupt() == 0
+    assert app.reply(waiting).status.code == Status.CANCELLED
 
 
 @pytest.mark.parametrize(
