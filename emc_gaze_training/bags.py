@@ -1,9 +1,11 @@
 """Footage with known truth as a bag: what `ros2 bag record` would keep of a calibration and a validation."""
 
 import itertools
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -17,10 +19,12 @@ from emc_gaze.calibration.events import Event
 from emc_gaze.calibration.memory import KeptProfile, Memory
 from emc_gaze.faces.face import Face
 from emc_gaze.faces.finder import FaceFinder
-from emc_gaze.gaze import Gaze
+from emc_gaze.gaze import Gaze, Reason
 from emc_gaze.geometry.camera import Intrinsics
 from emc_gaze.geometry.screen import Point, Screen, Target
+from emc_gaze.paths import DEMO_CLIP
 from emc_gaze.settings import Settings, refuse_unknown
+from emc_gaze.sources import VideoSource
 from emc_gaze.storage.samples import Sample
 
 START_S = 1_700_000_000  # ROS takes a time of zero for one that is not set
@@ -55,6 +59,37 @@ def write_footage(
             recorder.record(look, exposures)
 
 
+def write_demo_bag(path: Path, *, every: int = 1, rounds: int = 1, **options: str) -> Path:
+    """The bundled clip: nine calibration targets, then five of validation. `every` thins its frames out."""
+    setup = json.loads(DEMO_CLIP.with_suffix(".json").read_text())
+    rows, camera = setup["frames"], Intrinsics(**setup["intrinsics"])
+    points = [*{row["target_index"]: tuple(row["target"]) for row in rows}.values()]
+    script = Script(screen=Screen(**setup["screen"]), camera=camera, calibration=points[:9], validation=points[9:])
+    round_s = rows[-1]["stamp_s"] + rows[1]["stamp_s"]
+    footage = (
+        Exposure(rgb=frame.rgb, truth=_truth(row, number * round_s), look=row["target_index"])
+        for number in range(rounds)
+        for frame, row in zip(VideoSource(DEMO_CLIP), rows, strict=True)
+    )
+    write_footage(path, script, itertools.islice(footage, 0, None, every), **options)
+    return path
+
+
+def _truth(row: dict[str, Any], start_s: float) -> Gaze:
+    direction = np.array(row["direction"])
+    return Gaze(
+        face_id=0,
+        stamp_s=start_s + row["stamp_s"],
+        reason=Reason.OK,
+        calibrated=False,
+        point=tuple(row["point"]),
+        origin=np.array(row["origin_m"]),
+        direction=direction,
+        head_direction=direction,
+        radius_rad=0.0,
+    )
+
+
 class _Recorder:
     def __init__(self, bag: BagWriter, script: Script, content: str) -> None:
         self._bag, self._script, self._content = bag, script, content
@@ -65,6 +100,7 @@ class _Recorder:
             for number, position_m in enumerate(map(script.screen.plane.position_m, script.validation), 1)
         ]
         self._grid: list[Sample] = []
+        self._serials = itertools.count()
         self._faces: list[Face] = []
         self._stamp_s = 0.0
         self._time_ns = 0
@@ -94,6 +130,7 @@ class _Recorder:
         self._grid += samples * calibrates
         if look + 1 == grid_count and self._grid:
             self._write(Role.MEMORY, fields.memory_fields(self._memory()))
+            self._grid = []
 
     def _film(self, exposures: Iterable[Exposure], trial: str) -> list[list[Face]]:
         """Writes the frames of one look, and returns the faces of those after the eyes have settled."""
@@ -129,7 +166,12 @@ class _Recorder:
     def _memory(self) -> Memory:
         screen, owner = self._script.screen, self._grid[-1].face.face_id
         profile = KeptProfile(
-            serial=0, name="", face_ids=(owner,), latest=True, screen=screen, samples=tuple(self._grid)
+            serial=next(self._serials),
+            name="",
+            face_ids=(owner,),
+            latest=True,
+            screen=screen,
+            samples=tuple(self._grid),
         )
         return Memory(
             source="simulator",

@@ -18,16 +18,16 @@ def shared():
 
 @pytest.fixture(scope="session")
 def image_bag(tmp_path_factory):
-    from footage import write_demo_bag
+    from emc_gaze_training.bags import write_demo_bag
 
-    return write_demo_bag(tmp_path_factory.mktemp("bags") / "images")
+    return write_demo_bag(tmp_path_factory.mktemp("bags") / "images", every=3)
 
 
 @pytest.fixture(scope="session")
 def faces_bag(tmp_path_factory):
-    from footage import write_demo_bag
+    from emc_gaze_training.bags import write_demo_bag
 
-    return write_demo_bag(tmp_path_factory.mktemp("bags") / "faces", content="faces", storage="sqlite3")
+    return write_demo_bag(tmp_path_factory.mktemp("bags") / "faces", every=3, content="faces", storage="sqlite3")
 
 
 def pytest_runtest_setup(item):

@@ -23,6 +23,7 @@ from emc_gaze_training.evaluation.benchmark import run_benchmark, score_sessions
 from emc_gaze_training.evaluation.document import Block, Paragraph, to_markdown
 from emc_gaze_training.evaluation.methods import CENTRE_NAME, Method, ScreenCentre, Trained
 from tools.bench.attention import attention_tables
+from tools.bench.bags import bags_table
 from tools.bench.footage import back_and_forth
 from tools.bench.parts import parts_table
 from tools.bench.real import real_tables
@@ -42,6 +43,7 @@ class Part(str, Enum):
     RENDERED = "rendered"
     VIDEO = "video"
     ATTENTION = "attention"
+    BAGS = "bags"
 
 
 def _rendered(plan: str, people: int, shared: Path, folder: Path) -> Corpus:
@@ -68,6 +70,8 @@ def _measure(part: Part, shared: Path, folder: Path) -> Iterator[Block | None]:
         yield from real_tables(shared, MODELS) if shared.is_dir() else [Paragraph(f"Real people: no {shared}.")]
     elif part is Part.ATTENTION:
         yield from attention_tables(_rendered("benchmark", 1, shared, folder))
+    elif part is Part.BAGS:
+        yield bags_table(folder)
     elif part is Part.VIDEO:
         yield video_table(_rendered("benchmark", PEOPLE, shared, folder))
     else:
