@@ -3,11 +3,15 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
 from clips import degrees_between
-from footage import evaluated, table, write_messages
+from footage import evaluated, messages_of, table, write_messages
+from rclpy.serialization import deserialize_message
+from rosbags.interfaces import QosDurability
+from rosbags.rosbag2 import Reader
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 from visitor import SETTINGS, Visitor
@@ -22,10 +26,11 @@ from emc_gaze_ros.links import LATCHED
 from emc_gaze_ros.playing import played_image_topic
 
 
-def worst_difference_deg(frames, bag, folder):
+def worst_difference_deg(frames, bag, folder, first=0):
     """Between the graph's gazes and those of `emc-gaze evaluate`, which must be of the same frames."""
     evaluated(bag, folder)
-    rows, gazes = table(folder / "gaze.csv"), [gaze for frame in frames for gaze in gazes_from_msg(frame)]
+    rows = table(folder / "gaze.csv")[first:]
+    gazes = [gaze for frame in frames for gaze in gazes_from_msg(frame)][first:]
     assert [(round(gaze.stamp_s, 6), str(gaze.valid), str(gaze.calibrated)) for gaze in gazes] == [
         (float(row["stamp_s"]), row["valid"], row["calibrated"]) for row in rows
     ]
@@ -45,6 +50,27 @@ def test_the_graph_fed_by_the_player_agrees_with_evaluate(app, image_bag):
     assert player.wait() == 0
     assert worst_difference_deg(frames, image_bag, app.folder) < 0.2
     assert times[-1].clock.sec == pytest.approx(frames[-1].header.stamp.sec, abs=1)
+
+
+def test_a_player_that_only_repeats_the_messages_as_ros2_bag_play_does_serves_too(app, faces_bag):
+    """It knows nothing of the graph: a calibration comes after its frame, with the durability that the bag states."""
+    frames, publishers = app.record(Gazes, "gazes"), {}
+    for name in ("estimator", "calibration", "smoother"):
+        app.run(name, use_sim_time=True)
+    with Reader(faces_bag) as reader:
+        for each in reader.connections:
+            latched = [qos.durability for qos in each.ext.offered_qos_profiles] == [QosDurability.TRANSIENT_LOCAL]
+            kind, topic = resolve_name(each.msgtype.replace("/msg/", ".msg:")), each.topic.removeprefix("/emc_gaze/")
+            publishers[each.msgtype] = app.node.create_publisher(kind, topic, LATCHED if latched else 10)
+    app.until(lambda: frames, lambda: publishers[types.FACES].publish(Faces()))
+    app.until(lambda: app.node.count_subscribers("calibration/memory"))
+    for _, kind, _, data in messages_of(faces_bag):
+        publishers[kind].publish(data)
+        if kind == types.FACES:
+            header = deserialize_message(data, Faces).header
+            app.until(lambda header=header: frames[-1].header == header)
+    # The calibration is at frame 72. It may take effect a frame late, which the filter soon forgets.
+    assert worst_difference_deg(frames, faces_bag, app.folder, first=96) < 0.2
 
 
 def test_a_looping_bag_of_faces_is_tracked_and_calibrated_in_every_round(app, faces_bag):
