@@ -2,6 +2,7 @@
 // It knows no transport. Its owner gives it `run(request, onCue, signal)`, which resolves to a report.
 
 import { html } from "./dom.js";
+import { GazeDot } from "./gaze-dot.js";
 import { reportScreen } from "./report.js";
 import { measureSurface } from "./surface.js";
 import { TargetScreen } from "./target.js";
@@ -24,9 +25,11 @@ const notice = (kind, title, text, ...rest) =>
 
 export class Stage {
   element = html("dialog", { class: "stage" });
+  #dot = new GazeDot();
   #run;
   #diagonalIn = null;
   #running = null;
+  #tookFullScreen = false;
 
   constructor(run) {
     this.#run = run;
@@ -34,7 +37,7 @@ export class Stage {
       this.#running?.abort();
       this.element.replaceChildren();
       delete document.body.dataset.stage;
-      if (document.fullscreenElement) document.exitFullscreen();
+      if (this.#tookFullScreen && document.fullscreenElement) document.exitFullscreen();
     });
     // In full screen the browser keeps Esc for itself.
     document.addEventListener("fullscreenchange", () => document.fullscreenElement || this.element.close());
@@ -43,10 +46,19 @@ export class Stage {
   /** Call it from a click or a key press, or the browser refuses full screen. */
   async open(request, diagonalIn) {
     this.#diagonalIn = diagonalIn;
+    this.#tookFullScreen = !document.fullscreenElement;
     // Where full screen is refused, the window serves as the screen.
-    await document.documentElement.requestFullscreen?.().catch(() => {});
+    if (this.#tookFullScreen) await document.documentElement.requestFullscreen?.().catch(() => {});
     this.element.showModal();
     this.#introduce(request);
+  }
+
+  /** Puts the gaze dot on the page or on a report, but never beside targets: it would draw the eyes away. */
+  showGaze(point, surface = {}, calibrated = false) {
+    const { open, parentNode } = this.element;
+    const parent = open ? this.element : parentNode;
+    if (this.#dot.element.parentNode !== parent) parent.append(this.#dot.element);
+    this.#dot.show(!open || document.body.dataset.stage === "result" ? point : null, surface, { calibrated });
   }
 
   #show(name, screen) {

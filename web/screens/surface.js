@@ -17,6 +17,16 @@ export function measureSurface(diagonalIn) {
   return surface;
 }
 
+/** The whole display, described in the same way: the surface of a gaze that is not calibrated. */
+export function measureDisplay(diagonalIn) {
+  const { width, height } = screen;
+  return {
+    width_px: Math.round(width * devicePixelRatio),
+    height_px: Math.round(height * devicePixelRatio),
+    width_m: diagonalIn && (diagonalIn * METRES_PER_INCH * width) / Math.hypot(width, height),
+  };
+}
+
 /** Where the surface of a calibration lies, in the window's CSS pixels. */
 function locate(surface) {
   const own = measureSurface();

@@ -1,16 +1,14 @@
 // The camera preview, with the eyes, the gaze rays and the guide to sitting well.
 
-import { setText } from "../screens/dom.js";
+import { setText } from "./dom.js";
 
-const canvas = document.getElementById("camera");
-const context = canvas.getContext("2d");
+const camera = () => document.getElementById("camera");
 let picture = null;
 let face = null;
 let seated = false;
 
-export async function showPreview(jpegBase64) {
-  const bytes = Uint8Array.from(atob(jpegBase64), (letter) => letter.charCodeAt(0));
-  const next = await createImageBitmap(new Blob([bytes], { type: "image/jpeg" }));
+/** Takes over the ImageBitmap `next`. */
+export function showPreview(next) {
   picture?.close();
   picture = next;
   draw(picture);
@@ -19,7 +17,7 @@ export async function showPreview(jpegBase64) {
 export function showSeating(live) {
   face = live.face;
   const guidance = live.light || face?.distance || face?.position;
-  const company = live.people > 1 && `${live.people} people are in view. This page follows the nearest.`;
+  const company = live.people > 1 && "Others are in view. This page follows the nearest person.";
   seated = Boolean(face) && !guidance;
   const problem = [live.reason, guidance].filter(Boolean).join(" ");
   setText(document.getElementById("advice"), problem || company || "You are well placed.");
@@ -30,13 +28,13 @@ export function showSeating(live) {
   document.getElementById("no-preview").hidden = live.preview;
   if (!live.preview) {
     picture = null;
-    draw({ width: 640, height: face ? 640 / face.aspect : canvas.height * (640 / canvas.width) });
+    draw({ width: 640, height: face ? 640 / face.aspect : camera().height * (640 / camera().width) });
   }
 }
 
 export function showNoCamera(reason) {
   picture = face = null;
-  context.clearRect(0, 0, canvas.width, canvas.height);
+  camera().getContext("2d").reset();
   setText(document.getElementById("advice"), reason);
   for (const name of ["distance", "position", "light"]) showCheck(name);
 }
@@ -49,7 +47,8 @@ function showCheck(name, advice, value) {
 }
 
 function draw(size) {
-  const { width, height } = Object.assign(canvas, { width: size.width * 2, height: size.height * 2 });
+  const context = camera().getContext("2d");
+  const { width, height } = Object.assign(camera(), { width: size.width * 2, height: size.height * 2 });
   const stroke = (colour, thickness, trace) => {
     context.beginPath();
     trace();
