@@ -1,7 +1,11 @@
 SHELL := bash
 IN_VENV := source .venv/setup.bash &&
 
-.PHONY: setup demo test lint bench setup-all
+NODE_PACKAGES := web/node_modules/.package-lock.json
+# Without npm, the tests and the benchmark leave the browser tracker out, and say so.
+NODE_PACKAGES_IF_NPM := $(if $(shell command -v npm),$(NODE_PACKAGES))
+
+.PHONY: setup demo web test lint bench setup-all
 
 setup:
 	@tools/setup.sh
@@ -13,11 +17,20 @@ setup-all:
 demo: setup
 	@$(IN_VENV) OPENBLAS_NUM_THREADS=1 exec python -m emc_gaze_ros.demo $${SOURCE:+"$$SOURCE"}
 
+$(NODE_PACKAGES): web/package-lock.json
+	@command -v npm >/dev/null || { echo "This needs Node.js 18 or later, with npm." >&2; exit 1; }
+	cd web && npm ci
+
+# FROM names a folder with face_landmarker.task, in place of its download. MODEL adds the folder of an exported model.
+web: $(NODE_PACKAGES)
+	@tools/setup.sh --no-ros
+	@.venv/bin/python -m tools.web $${FROM:+--from "$$FROM"} $${MODEL:+--model "$$MODEL"}
+
 lint: setup-all
 	$(IN_VENV) ruff check . && ruff format --check . && mypy
 
-test: lint
+test: lint $(NODE_PACKAGES_IF_NPM)
 	$(IN_VENV) tools/isolated.sh python -m pytest
 
-bench: setup-all
+bench: setup-all $(NODE_PACKAGES_IF_NPM)
 	$(IN_VENV) python -m tools.bench

@@ -20,6 +20,7 @@ class Looks:
         table = json.loads((DATA / "looks.json").read_text())
         self.screen = Screen(**table["screen"])
         self.points = np.array([row["target"] for row in table["frames"]])
+        self.origins_m = np.array([row["origin_m"] for row in table["frames"]])
         poses = np.array([row["pose"] for row in table["frames"]])
         self.still = np.flatnonzero(poses == "still")
         self.closed = int(np.flatnonzero(poses == "closed")[0])

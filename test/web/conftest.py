@@ -1,21 +1,11 @@
 """Headless Chromium on the page of a running tracker."""
 
-import os
 import re
-import shutil
-from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
+from pages import TARGET, launch, shoot  # noqa: F401 (launch is a fixture)
 from ros.conftest import open_app  # noqa: F401 (a fixture)
 from visitor import SETTINGS, Visitor
-
-TARGET = """() => {
-  const target = document.querySelector(".target:not([hidden])");
-  const box = target?.querySelector(".core").getBoundingClientRect();
-  const point = box && [(box.x + box.width / 2) / innerWidth, (box.y + box.height / 2) / innerHeight];
-  return point && { ...target.dataset, point };
-}"""
 
 
 class Site:
@@ -73,18 +63,13 @@ class Site:
         self.page.wait_for_selector("body:not([data-stage])")
 
     def shoot(self, name):
-        """With SCREENSHOTS naming a folder, a test run leaves a picture of each screen in it."""
-        if folder := os.environ.get("SCREENSHOTS"):
-            self.page.screenshot(path=Path(folder) / f"{self.page.viewport_size['width']}-{name}.png")
+        shoot(self.page, name)
 
 
 @pytest.fixture(scope="module")
-def running_site(open_app):  # noqa: F811
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        pytest.skip("needs chromium on PATH")
-    with sync_playwright() as playwright, open_app() as app:
-        site = Site(app, playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"]))
+def running_site(launch, open_app):  # noqa: F811
+    with open_app() as app:
+        site = Site(app, launch())
         site.start()
         yield site
 

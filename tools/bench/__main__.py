@@ -44,6 +44,7 @@ class Part(str, Enum):
     VIDEO = "video"
     ATTENTION = "attention"
     BAGS = "bags"
+    BROWSER = "browser"
 
 
 def _rendered(plan: str, people: int, shared: Path, folder: Path) -> Corpus:
@@ -66,6 +67,10 @@ def _measure(part: Part, shared: Path, folder: Path) -> Iterator[Block | None]:
         from tools.bench.graph import graph_table
 
         yield graph_table(back_and_forth(clips[0]), folder)
+    elif part is Part.BROWSER:
+        from tools.bench.browser import browser_tables
+
+        yield from browser_tables(back_and_forth(DEMO_CLIP), folder, shared / "models" if shared.is_dir() else None)
     elif part is Part.REAL:
         yield from real_tables(shared, MODELS) if shared.is_dir() else [Paragraph(f"Real people: no {shared}.")]
     elif part is Part.ATTENTION:

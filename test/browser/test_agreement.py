@@ -1,0 +1,204 @@
+"""The maths that exists in two languages. Python makes the vectors as the test runs, from the shipped models."""
+
+import base64
+import itertools
+from dataclasses import asdict, replace
+
+import cv2
+import numpy as np
+import pytest
+from looks import looks
+
+from emc_gaze import Screen, Target, Tracker
+from emc_gaze.calibration import routines
+from emc_gaze.calibration.clicks import Clicks
+from emc_gaze.calibration.profile import fit_profile
+from emc_gaze.calibration.ray import gaze_from_features
+from emc_gaze.calibration.report import calibration_report, validation_report
+from emc_gaze.calibration.routines import Task
+from emc_gaze.calibration.runner import Take
+from emc_gaze.estimation.estimator import read_still
+from emc_gaze.estimation.model import Model
+from emc_gaze.faces.blink import BlinkDetector, eye_aspect_ratio
+from emc_gaze.faces.face import cut_eye_region
+from emc_gaze.geometry.camera import DEFAULT_FOV_DEG
+from emc_gaze.settings import Settings
+from emc_gaze.smoothing import Smoother
+from emc_gaze.storage.samples import Sample
+from tools.web.build import MODELS
+from tools.web.constants import step_data
+
+SCREEN_WIDTHS = 0.001
+STEP_S = 1 / 30
+ASTRAY = 1  # the step at which the person looks elsewhere
+SCREENS = [{"width_px": 1920, "height_px": 1080}]
+SCREENS += [{"width_px": 1600, "height_px": 1000, "width_m": 0.33, "center_m": (0.01, 0.11, -0.01)}]
+
+
+class Vectors:
+    """Faces, and the routines and clicks that they took part in. All refer to a face by its row."""
+
+    def __init__(self):
+        self._tracker, self._rows, self.faces, self.frames = Tracker(), {}, [], []
+        table = looks()
+        self.takes = [self._take(step) for step in routines.calibration("pursuit", head_motion=True)]
+        self.checks = [self._take(step) for step in routines.validation(routines.VALIDATION_POINTS)]
+        self.touch_up = [self._take(replace(routines.touch_up((0.5, 0.5))[0], point=(0.55, 0.5)), (0.5, 0.5))]
+        # The screen has slipped one way, then far the other. One click in seven is aimless, and some repeat a place.
+        places = itertools.cycle(table.points[[table.at(step.point) for step, _ in self.takes + self.checks]][::-1])
+        shifts = [(0.06, 0.03)] * 21 + [(-0.4, 0.1)] * 7
+        self.clicks = [
+            {"row": self._row(table.at(place)), "point": (place + shift + 0.35 * (number % 7 == 3)).tolist()}
+            for number, (shift, place) in enumerate(zip(shifts, places, strict=False))
+        ]
+        self.points = [table.points[row].tolist() if row in table.still else (9, 9) for row, *_ in self._rows]
+        self.closed_row = self._row(table.closed)
+        # Size and roll decide how the patches are sampled; the last two have eyes too small, and at the image's edge.
+        for zoom, roll_deg, shift_px in [(1.6, 20, 0), (2.6, -8, 0), (0.6, -25, 90), (0.2, 0, 0), (1, 0, 250)]:
+            self._row(table.at((0.3, 0.6)), zoom, roll_deg, shift_px)
+
+    def _take(self, step, looking_at=None):
+        table = looks()
+        if step.task is Task.FOLLOW:
+            points = [step.point_at(progress) for progress in (0.35, 0.65)]
+            looked = [(table.at(point), point, 1000 * (step.index + 1) + n) for n, point in enumerate(points)]
+        elif step.task is Task.MOVE_HEAD:
+            looked = [(frame, step.point, step.index) for frame in table.moving[::3]]
+        else:
+            x, y = looking_at or ((0.3, 0.7) if (step.phase, step.index) == ("grid", ASTRAY) else step.point)
+            looked = [(table.at((x + offset, y)), step.point, step.index) for offset in (0, 0.05)]
+        samples = [{"row": self._row(frame), "point": at, "index": n, "phase": step.phase} for frame, at, n in looked]
+        return step, samples
+
+    def _row(self, frame, zoom=1.0, roll_deg=0, shift_px=0):
+        key = (frame, zoom, roll_deg, shift_px)
+        if key not in self._rows:
+            self._rows[key] = len(self.faces)
+            rgb = looks().images[frame]
+            (face,) = self._tracker.observe(rgb)
+            moved = cv2.getRotationMatrix2D((320, 240), roll_deg, zoom) + np.array([[0, 0, shift_px], [0, 0, 0]])
+            rgb, points_px = cv2.warpAffine(rgb, moved, (640, 480)), face.landmarks_px
+            points_px = np.c_[points_px[:, :2] @ moved[:, :2].T + moved[:, 2], zoom * points_px[:, 2]].astype(
+                np.float32
+            )
+            self.faces.append(replace(face, landmarks_px=points_px, eye_region=cut_eye_region(rgb, points_px)))
+            # The rows below the eyes only cost time.
+            eyes = self.faces[-1].eye_region
+            png = cv2.imencode(".png", rgb[: eyes.top_px + len(eyes.rgb), :, ::-1])[1]
+            self.frames.append(
+                {"png": base64.b64encode(png).decode(), "landmarks": points_px.ravel().tolist()}
+                | {"imagePx": [640, 480], "fovDeg": DEFAULT_FOV_DEG}
+            )
+        return self._rows[key]
+
+    def for_browser(self, model):
+        takes = {"takes": self.takes, "checks": self.checks, "touchUp": self.touch_up}
+        data = {name: [{"step": step_data(step), "samples": s} for step, s in each] for name, each in takes.items()}
+        return data | {
+            "model": model,
+            "frames": self.frames,
+            "clicks": self.clicks,
+            "screens": SCREENS,
+            "stepS": STEP_S,
+        }
+
+    def in_python(self, model, screen):
+        seen = [read_still(model, replace(face, stamp_s=row * STEP_S)) for row, face in enumerate(self.faces)]
+
+        def frame(row, point, index, phase):
+            return Sample(face=self.faces[row], target=Target(point=point), target_index=index, phase=phase), seen[row]
+
+        def gazes(profile):
+            return [gaze_from_features(features, screen, profile) for features in seen]
+
+        takes, checks, touch_up = (
+            [Take(step, [frame(**sample) for sample in samples]) for step, samples in each]
+            for each in (self.takes, self.checks, self.touch_up)
+        )
+        samples = [sample for take in takes for sample, _ in take.frames]
+        profile = fit_profile(model, screen, samples)
+        smoother, blinks, learner = Smoother(Settings(smoothing="one_euro")), BlinkDetector(), Clicks(profile)
+        return {
+            "suspects": [fit.index for fit in profile.targets if fit.suspect],
+            "blinks": [blinks.update(eye_aspect_ratio(face.landmarks_px), STEP_S) for face in self.faces],
+            "accepted": [learner.add(tuple(click["point"]), [seen[click["row"]]]) for click in self.clicks],
+            "reports": [asdict(calibration_report(profile, takes)), asdict(validation_report(profile, checks))],
+            "gazes": {
+                "uncalibrated": gazes(None),
+                "calibrated": gazes(profile),
+                "smoothed": [smoother.update([gaze])[0] for gaze in gazes(profile)],
+                "without pixels": gazes(fit_profile(model, screen, [sample.without_pixels() for sample in samples])),
+                "touched up": gazes(fit_profile(model, screen, samples + [sample for sample, _ in touch_up[0].frames])),
+                "after clicks": gazes(learner.profile()),
+            },
+        }
+
+
+@pytest.fixture(scope="module")
+def vectors(built):
+    return Vectors()
+
+
+def assert_same(ours, theirs):
+    """Every field that the browser has is Python's."""
+    if isinstance(ours, dict):
+        for name, value in ours.items():
+            assert_same(value, theirs[name])
+    elif isinstance(ours, list):
+        for pair in zip(ours, theirs, strict=True):
+            assert_same(*pair)
+    else:
+        assert ours == pytest.approx(theirs, abs=0.01)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_browser_and_python_agree_to_a_thousandth_of_the_screen(name, vectors, open_tab):
+    answers = open_tab("blank.html").run("agreement.js", vectors.for_browser(name))
+    for described, ours in zip(SCREENS, answers, strict=True):
+        screen = Screen(**described)
+        theirs = vectors.in_python(Model(name), screen)
+        # The vectors reach the branches that matter.
+        assert ASTRAY in theirs["suspects"]
+        assert {True, False} == set(theirs["accepted"]) == set(theirs["blinks"])
+        assert {"OK", "BLINK", "EYES_TOO_SMALL"} <= {gaze.reason.name for gaze in theirs["gazes"]["calibrated"]}
+
+        assert sorted(ours.pop("suspects")) == theirs["suspects"]
+        for stage, gazes in ours.pop("gazes").items():
+            expected = theirs["gazes"][stage]
+            assert [gaze["reason"] for gaze in gazes] == [gaze.reason.name for gaze in expected]
+            offsets = np.subtract([gaze["point"] for gaze in gazes], [gaze.point for gaze in expected])
+            worst = np.linalg.norm(offsets * (1, screen.height_px / screen.width_px), axis=1).max()
+            print(f"{name}, {stage}: {len(gazes)} faces, at most {100 * worst:.5f}% of the width")
+            assert worst < SCREEN_WIDTHS, stage
+            rays = [[*gaze["originM"], *gaze["direction"], gaze["radiusRad"]] for gaze in gazes]
+            np.testing.assert_allclose(rays, [[*g.origin, *g.direction, g.radius_rad] for g in expected], atol=5e-4)
+        assert_same(ours, theirs)
+
+
+def test_routines_mend_bad_targets_and_name_what_went_wrong(vectors, open_tab):
+    data = {"frames": vectors.frames, "points": vectors.points, "closedRow": vectors.closed_row}
+    ends = open_tab("blank.html").run("routines.js", data)
+
+    def bad(name):
+        return {target["index"]: target["problem"] for target in ends[name]["targets"] if target["problem"]}
+
+    assert bad("astray") == {1: "The eyes seem to have been elsewhere, so the fit ignores this target."}
+    assert bad("shut once") == {3: "The eyes are closed."}
+    for name, kind in (("redone", "calibration"), ("shut once, redone", "validation")):
+        assert (ends[name]["kind"], ends[name]["steps"], bad(name)) == (kind, 1, {})
+        assert ends[name]["accuracy_deg"] < 4
+    assert ends["redone"]["samples"] == 5 * 5 + 4 * 8
+    assert "1 of 8 targets were measured again" in ends["shut once, redone"]["notes"][0]
+    assert ends["touched up"]["kind"] == "touch_up"
+    assert "hardly moved" in ends["head still"]["notes"][0]
+    assert (ends["slow"]["samples"], bad("slow")) == (25, {})
+    failures = {
+        "validate first": "no calibration in use",
+        "other screen": "made on 1920×1080",
+        "staring": "did not follow",
+        "asleep": "Too many targets were missed. The eyes are closed.",
+        "gone": "face was not seen",
+        "frozen": "stopped sending frames",
+    }
+    for name, words in failures.items():
+        assert words in ends[name]

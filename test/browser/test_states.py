@@ -1,0 +1,97 @@
+"""What the demo page says when it cannot track, and that the camera is then off."""
+
+import cv2
+import numpy as np
+import pytest
+
+# Headless Chromium never hides a tab, so the page is told what a browser would tell it.
+HIDE = """(hidden) => {
+  Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+  document.dispatchEvent(new Event("visibilitychange"));
+}"""
+
+
+def expect(tab, title, words):
+    tab.page.wait_for_selector(f"#cover h3:text-is('{title}')")
+    assert words in tab.page.locator("#cover").inner_text()
+    assert not tab.camera_is_on()
+    tab.shoot(title.replace(" ", "-"))
+
+
+def test_the_page_waits_to_be_started_and_says_when_the_camera_is_refused(open_tab):
+    tab = open_tab(allowed=False)
+    expect(tab, "Track your gaze", "never leaves")
+    assert not any("models" in url for _, url in tab.requests)
+    tab.press("Start camera")
+    expect(tab, "Camera refused", "site settings")
+
+
+def test_a_machine_without_a_camera_is_told_so(open_tab, launch):
+    browser = launch("--use-fake-device-for-media-stream=device-count=0")
+    tab = open_tab(browser=browser)
+    tab.press("Start camera")
+    expect(tab, "No camera", "Connect one")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("models/face_landmarker.task", None, "face_landmarker.task is missing (HTTP 404)"),
+        ("models/multirate/fine.onnx", b"<!doctype html>", "fine.onnx could not be opened"),
+        (
+            "models/multirate/model.json",
+            b'{"format": "emc_gaze.model", "version": 99}',
+            "not a model that this release",
+        ),
+    ],
+)
+def test_a_missing_or_damaged_model_is_named(built, open_tab, tmp_path, name, content, words):
+    path, kept = built / "gaze" / name, tmp_path / "kept"
+    if path.exists():
+        path.rename(kept)
+    try:
+        if content:
+            path.write_bytes(content)
+        tab = open_tab()
+        tab.press("Start camera")
+        expect(tab, "Model missing", words)
+        assert tab.page.evaluate("tracks.length") == 1
+    finally:
+        if kept.exists():
+            kept.replace(path)
+
+
+def test_advice_a_hidden_tab_and_a_lost_camera(landmarker, open_tab):
+    tab = open_tab()
+    page, looks = tab.page, tab.looks
+    tab.press("Start camera")
+    page.wait_for_selector("#cover.waiting")
+    tab.shoot("waiting")
+    rgb = looks.images[looks.at((0.5, 0.5))]
+    scenes = {
+        "too dark": rgb // 6,
+        "too far": cv2.warpAffine(rgb, np.array([[0.5, 0, 160], [0, 0.5, 120]]), (640, 480)),
+        "Move to your left": np.roll(rgb, -170, axis=1),
+        "eyes are closed": looks.images[looks.closed],
+        "No face": np.full_like(rgb, 120),
+    }
+    for words, scene in scenes.items():
+        tab.show(scene)
+        page.wait_for_selector(f"#advice:has-text('{words}')")
+        tab.shoot(words.replace(" ", "-"))
+
+    tab.look((0.5, 0.5))
+    page.keyboard.press("c")
+    tab.press("Start")
+    page.wait_for_selector(".core")
+    page.evaluate(HIDE, True)
+    assert "tab is hidden" in page.locator(".failure").inner_text()
+    tab.shoot("failure")
+    tab.press("Close")
+    expect(tab, "Paused", "tab is hidden")
+    page.evaluate(HIDE, False)
+    page.wait_for_selector("#status.ok")
+    assert tab.camera_is_on()
+
+    page.evaluate("tracks.at(-1).dispatchEvent(new Event('ended'))")
+    expect(tab, "No camera", "unplugged")

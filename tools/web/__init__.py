@@ -1,0 +1,1 @@
+"""Builds and serves the static site of the browser tracker."""

@@ -1,0 +1,74 @@
+"""Python's constants, tables and routines as a TypeScript module, so that the browser has no copy of a number."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+from importlib import import_module
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from emc_gaze.calibration import routines
+from emc_gaze.calibration.report import GRADES, place_name
+from emc_gaze.gaze import Reason
+from emc_gaze.settings import Settings
+
+_MODULES = {
+    "emc_gaze": "clock smoothing",
+    "emc_gaze.calibration": "clicks collection conductor draft head job observations profile ray report rls runner "
+    "screen_fit touch_up",
+    "emc_gaze.estimation": "estimator model patches",
+    "emc_gaze.faces": "blink face litert_backend",
+    "emc_gaze.geometry": "mesh screen",
+    "emc_gaze.web": "live seating",
+}
+_MAX_TABLE_SIZE = 200
+_CALIBRATIONS = [name for name in routines.CALIBRATIONS if name != "points"]
+
+
+def _constants(module: str) -> dict[str, Any]:
+    """Each upper-case name that holds a word, a number or a small table, without its leading underscore."""
+    found = {}
+    for name, value in vars(import_module(module)).items():
+        is_word = isinstance(value, str) and re.fullmatch(r"[\w.]+", value)
+        is_numeric = isinstance(value, int | float | np.ndarray) or (
+            isinstance(value, tuple) and all(isinstance(item, int | float) for item in value)
+        )
+        if name.isupper() and (is_word or (is_numeric and np.size(value) <= _MAX_TABLE_SIZE)):
+            found[name.lstrip("_")] = np.asarray(value).tolist()
+    return found
+
+
+def step_data(step: routines.Step) -> dict[str, Any]:
+    name = "head motion" if step.task is routines.Task.MOVE_HEAD else place_name(step.point)
+    return asdict(step) | {"task": step.task.value, "name": name}
+
+
+def _steps(steps: Sequence[routines.Step]) -> list[dict[str, Any]]:
+    return [step_data(step) for step in routines.paced(steps, 1.0)]
+
+
+def typescript() -> str:
+    plans = {name: routines.calibration(name) for name in _CALIBRATIONS}
+    plans |= {
+        "validate": routines.validation(routines.VALIDATION_POINTS),
+        "touch_up": routines.touch_up(routines.CENTER),
+    }
+    exports: dict[str, Any] = {
+        name: _constants(f"{package}.{name}") for package, names in _MODULES.items() for name in names.split()
+    }
+    exports |= {
+        "SETTINGS": asdict(Settings()),
+        "RANGES": {entry.name: entry.metadata["within"] for entry in fields(Settings)},
+        "REASONS": {reason.name: reason.sentence for reason in Reason},
+        "GRADES": {name: most_deg for most_deg, name in GRADES},
+        "HEAD_TEMPLATE_M": json.loads((files("emc_gaze.geometry") / "head_template.json").read_bytes())["rigid_m"],
+        "ROUTINES": {name: _steps(steps) for name, steps in plans.items()},
+        "ROUTINES_WITH_HEAD_MOTION": {
+            name: _steps(routines.calibration(name, head_motion=True)) for name in _CALIBRATIONS
+        },
+    }
+    lines = [f"export const {name} = {json.dumps(value)};\n" for name, value in exports.items()]
+    return "// Written by tools/web/constants.py at each build. Do not edit.\n" + "".join(lines)

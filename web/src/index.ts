@@ -1,0 +1,11 @@
+export type { Calibration } from "./calibrator.js";
+export type { Routine } from "./job.js";
+export type { Face } from "./maths/face.js";
+export type { Reason } from "./maths/features.js";
+export type { Gaze } from "./maths/gaze.js";
+export type { Options } from "./options.js";
+export { REASONS } from "./python.js";
+export type { Report, TargetReport } from "./report.js";
+export { type State, type Status, TrackerError } from "./status.js";
+export { listProfiles } from "./store.js";
+export { type Events, type Frame, GazeTracker } from "./tracker.js";

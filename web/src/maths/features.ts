@@ -1,0 +1,59 @@
+// What the networks say of a face, as in emc_gaze/estimation/features.py. Both branches read every frame.
+
+import { blink, estimator as PY, type REASONS } from "../python.js";
+import { eyeAspectRatio } from "./blink.js";
+import { eyeSpanPx, type Face, type HeadPose } from "./face.js";
+import { anglesOf, type Plane, positionM } from "./geometry.js";
+import { combine, type Mat, sub, type Vec } from "./matrix.js";
+
+/** Why a gaze is not valid, or "OK". */
+export type Reason = keyof typeof REASONS;
+
+/** How far calibration may move each group of weights. They come from model.json. */
+export type Priors = Record<
+  | "bias_rad" | "gain" | "embedding_rad" | "pixels_rad" | "head_motion_rad" | "frame_noise_rad" | "target_noise_rad"
+  | "pixel_reach" | "drift_rad",
+  number
+>;
+
+export interface Reading {
+  headState: Vec;
+  opticalFromView: Mat;
+  anglesRad: Vec;
+  embedding: Vec;
+  pixels: Vec;
+  spreadRad: Vec;
+  visibility: number;
+  priors: Priors;
+}
+
+export interface Features {
+  reason: Reason;
+  coarse: Reading;
+  fine: Reading | null;
+}
+
+/** A face that looked at `point`. Frames of one look share an `index`. */
+export interface Sample {
+  face: Face;
+  point: Vec;
+  index: number;
+  phase: string;
+}
+
+export type ReadSample = Sample & Features;
+
+export function reasonOf(face: Face, head: HeadPose, fine: Reading | null): Reason {
+  if (eyeSpanPx(face) < PY.MIN_EYE_SPAN_PX) return "EYES_TOO_SMALL";
+  if (head.viewFromHead[2][2] < Math.cos(PY.MAX_HEAD_TURN_RAD)) return "HEAD_TURNED";
+  if (eyeAspectRatio(face) < blink.SHUT_RATIO) return "BLINK";
+  return fine && fine.visibility < PY.MIN_VISIBILITY ? "EYES_HIDDEN" : "OK";
+}
+
+export const originM = (reading: Reading): Vec => reading.headState.slice(0, 3);
+
+/** From the eyes to a point of the screen, in the reading's view frame. */
+export const offsetM = (reading: Reading, plane: Plane, point: Vec): Vec =>
+  combine(sub(positionM(plane, point), originM(reading)), reading.opticalFromView);
+
+export const wantedRad = (reading: Reading, plane: Plane, point: Vec): Vec => anglesOf(offsetM(reading, plane, point));

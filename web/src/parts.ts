@@ -1,0 +1,9 @@
+// What the tests and the benchmark reach for. It is no part of the site.
+
+export { Inference } from "./inference.js";
+export { conclude, Job } from "./job.js";
+export { BlinkDetector, eyeAspectRatio } from "./maths/blink.js";
+export { Clicks } from "./maths/clicks.js";
+export { gazeOf, Smoother } from "./maths/gaze.js";
+export { cutEyeRegion } from "./maths/patches.js";
+export { fitProfile } from "./maths/profile.js";

@@ -1,0 +1,38 @@
+// Faces from MediaPipe Tasks.
+
+import { FaceLandmarker } from "@mediapipe/tasks-vision";
+
+import { eyeSpanPx, type Face } from "../maths/face.js";
+import { litert_backend } from "../python.js";
+import { TrackerError } from "../status.js";
+import { load, locate } from "./files.js";
+
+// With one face at most, MediaPipe smooths the landmarks, so that the irises lag. The weights never saw that.
+const MAX_FACES = 2;
+
+export async function openLandmarker(): Promise<FaceLandmarker> {
+  if (!new OffscreenCanvas(1, 1).getContext("webgl2")) {
+    throw new TrackerError("unsupported", "Finding faces needs WebGL 2. Turn on the browser's graphics acceleration.");
+  }
+  const files = { wasmLoaderPath: locate("runtime/vision.js"), wasmBinaryPath: locate("runtime/vision.wasm") };
+  return load(`models/${litert_backend.TASK_NAME}`, (modelAssetBuffer) =>
+    FaceLandmarker.createFromOptions(files, {
+      baseOptions: { modelAssetBuffer, delegate: "CPU" },
+      canvas: new OffscreenCanvas(1, 1),
+      runningMode: "VIDEO",
+      numFaces: MAX_FACES,
+    }),
+  );
+}
+
+let frameNumber = 0; // stands in for a stamp, which must rise
+
+/** The faces of a video's next frame, largest first and without their eyes' pixels. */
+export function findFaces(landmarker: FaceLandmarker, image: ImageBitmap, fovDeg: number): Face[] {
+  const { width, height } = image;
+  return landmarker
+    .detectForVideo(image, ++frameNumber)
+    .faceLandmarks.map((points) => new Float32Array(points.flatMap(({ x, y, z }) => [x * width, y * height, z * width])))
+    .map((landmarksPx) => ({ landmarksPx, imagePx: [width, height], fovDeg, eyes: null }))
+    .sort((first, second) => eyeSpanPx(second) - eyeSpanPx(first));
+}
