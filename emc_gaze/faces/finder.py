@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
+import cv2
 import numpy as np
 
 from emc_gaze.arrays import Array
@@ -15,6 +16,7 @@ from emc_gaze.faces.face import Face, cut_eye_region
 from emc_gaze.faces.follower import Follower
 from emc_gaze.faces.identity import Identities
 from emc_gaze.geometry.camera import Intrinsics
+from emc_gaze.geometry.mesh import MIRRORED
 from emc_gaze.images import checked_rgb
 from emc_gaze.settings import Settings
 
@@ -24,6 +26,8 @@ _STUCK_OFFSET = 0.13  # the detector and a sound mesh agree better than this
 _JUMP_OFFSET = 0.05
 
 _MOST_AVERAGED = 4
+# Further framings of a still: zoom, turn in radians, and whether it is mirrored.
+_STILL_VIEWS = ((1.0, 0.0, True), (1.06, -0.06, False), (0.94, 0.06, True))
 _FAR_SEARCH_EVERY = 3
 _LOST_WINDOW = 3.0  # in box sides, around where a face that has just been lost should be
 _CLOSE_UP_MARGIN = 1.5
@@ -56,6 +60,7 @@ class FaceFinder:
         meshes = self._search(rgb, [], far=False)
         if len(meshes) < self.settings.max_faces:
             meshes = self._search(rgb, meshes, far=True)
+        meshes = [self._steadied(rgb, mesh) for mesh in meshes]
         return [self._face(rgb, mesh, intrinsics, blinking=eyes_shut(mesh.landmarks_px)) for mesh in meshes]
 
     def update(self, rgb: Array, stamp_s: float, intrinsics: Intrinsics | None = None) -> list[Face]:
@@ -81,6 +86,17 @@ class FaceFinder:
             )
             for mesh, track in zip(self._meshes, tracks, strict=True)
         ]
+
+    def _steadied(self, rgb: Array, mesh: _Mesh) -> _Mesh:
+        """The mesh's noise changes with the framing. Video averages it over time, and a still over several crops."""
+        box = mesh.box
+        views = [
+            self._mesh(
+                rgb, replace(box, side_px=box.side_px * zoom, roll_rad=box.roll_rad + turn_rad), mirrored=mirrored
+            )
+            for zoom, turn_rad, mirrored in _STILL_VIEWS
+        ]
+        return _Mesh(np.mean([view.landmarks_px for view in (mesh, *views) if view], axis=0), box)
 
     def _follow(self, rgb: Array, step_s: float) -> list[_Mesh]:
         meshes: list[_Mesh] = []
@@ -160,11 +176,13 @@ class FaceFinder:
             for box in self._backend.detect(crop, far=False)
         ]
 
-    def _mesh(self, rgb: Array, box: Box) -> _Mesh | None:
+    def _mesh(self, rgb: Array, box: Box, *, mirrored: bool = False) -> _Mesh | None:
         crop, image_from_crop = box.cut(rgb, self._backend.crop_size_px)
-        in_crop = self._backend.mesh(crop)
+        in_crop = self._backend.mesh(cv2.flip(crop, 1) if mirrored else crop)
         if in_crop is None:
             return None
+        if mirrored:
+            in_crop = in_crop[MIRRORED] * (-1, 1, 1) + (len(crop), 0, 0)
         landmarks_px = np.empty(in_crop.shape, np.float32)
         landmarks_px[:, :2] = in_crop[:, :2] @ image_from_crop[:, :2].T + image_from_crop[:, 2]
         landmarks_px[:, 2] = in_crop[:, 2] * (box.side_px / self._backend.crop_size_px)

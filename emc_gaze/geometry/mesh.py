@@ -26,6 +26,7 @@ _GRAPH = json.loads(files(__package__).joinpath("landmark_graph.json").read_byte
 GRAPH_NODES = np.array(_GRAPH["image_left_eye"] + _GRAPH["image_right_eye"] + _GRAPH["anchors"])
 GRAPH_EDGES = np.array(_GRAPH["edges"])  # pairs of mesh indices
 NODES_PER_EYE = len(_GRAPH["image_left_eye"])
+MIRRORED = np.array(json.loads(files(__package__).joinpath("mesh_mirror.json").read_bytes()))  # each landmark's twin
 
 
 def _mean_weights(*groups: Array) -> Array:
