@@ -20,6 +20,7 @@ from emc_gaze_training.networks.multirate import CoarseMlp, FineCnn, FineLipe
 
 NETWORKS: dict[str, Callable[[BranchConfig], Branch]] = {"mlp": CoarseMlp, "cnn": FineCnn, "lipe": FineLipe, "emc": Emc}
 COVERAGE = 0.9
+_CONSISTENCY_EVERY = 4  # of the queries; a second pass over them all would be two fifths of a step
 
 
 class BranchLearner(nn.Module):
@@ -109,10 +110,11 @@ class BranchLearner(nn.Module):
             in_run = episodes.in_run & counted[..., 1]
             losses["continuity"] = _mean(_length(error_rad.diff(dim=1)), in_run[:, 1:] & in_run[:, :-1])
         if weights.consistency:
-            landmarks_m, head_angles_rad, *patches = (values[:, support:] for values in inputs)
+            rows = slice(support, None, _CONSISTENCY_EVERY)
+            landmarks_m, head_angles_rad, *patches = (values[:, rows] for values in inputs)
             frontal_m = canonical(landmarks_m.flatten(0, 1), head_angles_rad.flatten(0, 1)).reshape(landmarks_m.shape)
             frontal = self.read([frontal_m, torch.zeros_like(head_angles_rad), *patches])
-            losses["consistency"] = F.mse_loss(output.embedding[:, support:], frontal.embedding)
+            losses["consistency"] = F.mse_loss(output.embedding[:, rows], frontal.embedding)
         return losses
 
 

@@ -8,7 +8,7 @@ from clips import demo_faces, demo_images
 
 from emc_gaze.errors import ImageError
 from emc_gaze.faces.finder import FaceFinder
-from emc_gaze.geometry.mesh import PUPILS
+from emc_gaze.geometry.mesh import MIRRORED, PUPILS
 from emc_gaze.sources import VideoSource
 
 
@@ -28,6 +28,12 @@ def placed(rgb, *faces):
 
 def test_one_face_keeps_one_id_through_the_clip():
     assert {face.face_id for face in demo_faces()} == {1}
+
+
+def test_a_mirrored_still_gives_the_mirrored_landmarks(rgb):
+    plain_px, mirrored_px = (FaceFinder().observe(image)[0].landmarks_px for image in (rgb, rgb[:, ::-1]))
+    assert (MIRRORED[MIRRORED] == np.arange(len(MIRRORED))).all()
+    assert np.linalg.norm(mirrored_px[MIRRORED] * (-1, 1, 1) + (640, 0, 0) - plain_px, axis=1).mean() < 0.6
 
 
 def test_a_still_does_not_depend_on_earlier_calls(rgb):
