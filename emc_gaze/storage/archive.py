@@ -37,9 +37,13 @@ class Format:
         # A file that could not be read back is worse than an error now.
         self._check_size(path, sum(array.nbytes for array in arrays.values()))
         text = json.dumps({"format": f"emc_gaze.{self.name}", "version": self.version, **header})
-        members: dict[str, Any] = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
-        with write_atomically(path) as file:
-            (np.savez_compressed if compress else np.savez)(file, **members)
+        members = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
+        method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+        # Not `np.savez`: after a full disk NumPy 1 leaves its archive open, which later prints a traceback.
+        with write_atomically(path) as file, zipfile.ZipFile(file, "w", method) as archive:
+            for name, array in members.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
 
     @contextmanager
     def read(self, path: str | Path, *, header_only: bool = False) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:
