@@ -51,7 +51,7 @@ class FixationFilter:
         self._variances = gains[kept] * noise
         self._weights = weights[kept] / weights[kept].sum()
         self._estimate = self._weights @ self._means
-        return self._estimate
+        return np.asarray(self._estimate)
 
     def _noise_variance(self) -> float:
         return max(_NOISE_PER_STEP * statistics.median(self._steps_rad), _LEAST_NOISE_RAD) ** 2

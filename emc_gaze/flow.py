@@ -43,7 +43,7 @@ class FlowMeter:
         dropped = 0
         if steps_s:
             period_s = np.quantile(self._usual_steps_s, 0.25, method="lower")
-            dropped = int((np.round(steps_s / period_s) - 1).clip(0).sum())
+            dropped = int((np.round(np.array(steps_s) / period_s) - 1).clip(0).sum())
         return Flow(
             rate_hz=len(latencies_s) / elapsed_s,
             latency_s=float(np.median(latencies_s)),
