@@ -26,9 +26,9 @@ from emc_gaze_ros.links import LATCHED
 from emc_gaze_ros.playing import played_image_topic
 
 
-def worst_difference_deg(frames, bag, folder, first=0):
+def worst_difference_deg(frames, bag, folder, first=0, **settings):
     """Between the graph's gazes and those of `emc-gaze evaluate`, which must be of the same frames."""
-    evaluated(bag, folder)
+    evaluated(bag, folder, **settings)
     rows = table(folder / "gaze.csv")[first:]
     gazes = [gaze for frame in frames for gaze in gazes_from_msg(frame)][first:]
     assert [(round(gaze.stamp_s, 6), str(gaze.valid), str(gaze.calibrated)) for gaze in gazes] == [
@@ -56,7 +56,7 @@ def test_a_player_that_only_repeats_the_messages_as_ros2_bag_play_does_serves_to
     """It knows nothing of the graph: a calibration comes after its frame, with the durability that the bag states."""
     frames, publishers = app.record(Gazes, "gazes"), {}
     for name in ("estimator", "calibration", "smoother"):
-        app.run(name, use_sim_time=True)
+        app.run(name, use_sim_time=True, smoothing="none")
     with Reader(faces_bag) as reader:
         for each in reader.connections:
             latched = [qos.durability for qos in each.ext.offered_qos_profiles] == [QosDurability.TRANSIENT_LOCAL]
@@ -69,8 +69,8 @@ def test_a_player_that_only_repeats_the_messages_as_ros2_bag_play_does_serves_to
         if kind == types.FACES:
             header = deserialize_message(data, Faces).header
             app.until(lambda header=header: frames[-1].header == header)
-    # The calibration is at frame 72. It may take effect a frame late, which the filter soon forgets.
-    assert worst_difference_deg(frames, faces_bag, app.folder, first=96) < 0.2
+    # The calibration is at frame 72. It may take effect some frames late, which a filter would remember.
+    assert worst_difference_deg(frames, faces_bag, app.folder, first=80, smoothing="none") < 0.2
 
 
 def test_a_looping_bag_of_faces_is_tracked_and_calibrated_in_every_round(app, faces_bag):
