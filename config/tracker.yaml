@@ -46,7 +46,7 @@
     # Most frames from one mesh to the next. Optical flow fills in between. (1 to 60)
     # mesh_period: 10
     # Time between searches for new faces. (0 to 10)
-    search_period_s: 0.33
+    search_period_s: 0.5
     # Whether faces carry their eye region. Without it only the coarse branch runs.
     keep_eye_pixels: true
 

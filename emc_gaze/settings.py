@@ -83,7 +83,7 @@ class Settings:
     mesh_period: int = setting(
         10, "landmarks", "Most frames from one mesh to the next. Optical flow fills in between.", within=(1, 60)
     )
-    search_period_s: float = setting(0.33, "landmarks", "Time between searches for new faces.", within=(0.0, 10.0))
+    search_period_s: float = setting(0.5, "landmarks", "Time between searches for new faces.", within=(0.0, 10.0))
     keep_eye_pixels: bool = setting(
         True, "landmarks calibration", "Whether faces carry their eye region. Without it only the coarse branch runs."
     )

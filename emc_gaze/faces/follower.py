@@ -58,7 +58,7 @@ class Follower:
             self._start,
             self._last.copy(),
             winSize=_WINDOW_PX,
-            maxLevel=1,
+            maxLevel=0,
             criteria=_STOP,
             flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         )

@@ -24,6 +24,8 @@ _GRAPH = """
 _NEAR_SIZE_PX = 128
 _FAR_SIZE_PX = 192
 _TILED_FROM_PX = 960
+# A landmark as protobuf writes it: a tag and a length, then three tagged floats. Python reads them ten times slower.
+_WIRE_LANDMARK = np.dtype({"names": ["x", "y", "z"], "formats": ["<f4"] * 3, "offsets": [3, 8, 13], "itemsize": 17})
 _WHOLE_IMAGE = NormalizedRect(x_center=0.5, y_center=0.5, width=1, height=1)
 
 
@@ -95,5 +97,5 @@ class MediaPipeBackend:
         packet = self._mesh.run(crop, roi=packet_creator.create_proto(_WHOLE_IMAGE))
         if packet is None:
             return None
-        landmarks = packet_getter.get_proto(packet).landmark
-        return np.asarray(np.array([(point.x, point.y, point.z) for point in landmarks]) * self.crop_size_px)
+        landmarks = np.frombuffer(packet_getter.get_proto(packet).SerializeToString(), _WIRE_LANDMARK)
+        return np.column_stack([landmarks[axis] for axis in "xyz"]) * self.crop_size_px

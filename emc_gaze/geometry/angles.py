@@ -1,5 +1,7 @@
 """Directions as yaw and pitch. Zero is (0, 0, -1); yaw is positive toward +x (image right), pitch toward -y (up)."""
 
+import math
+
 import numpy as np
 
 from emc_gaze.arrays import Array
@@ -7,6 +9,9 @@ from emc_gaze.arrays import Array
 
 def direction_from_angles(angles_rad: Array) -> Array:
     """Yaw and pitch (..., 2) to unit vectors (..., 3)."""
+    if np.ndim(angles_rad) == 1:  # needed several times a frame, and NumPy is slow on two numbers
+        yaw, pitch = map(float, angles_rad)
+        return np.array([math.sin(yaw) * math.cos(pitch), -math.sin(pitch), -math.cos(yaw) * math.cos(pitch)])
     sin, cos = np.sin(angles_rad), np.cos(angles_rad)
     return np.stack([sin[..., 0] * cos[..., 1], -sin[..., 1], -cos[..., 0] * cos[..., 1]], axis=-1)
 
