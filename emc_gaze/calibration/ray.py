@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from emc_gaze.arrays import Array, unit
 from emc_gaze.calibration.head import RidgeHead
 from emc_gaze.calibration.profile import Profile
@@ -18,6 +20,9 @@ _GEOMETRY_RAD = 0.016
 # The mesh was trained on real faces and the fine branch on rendered ones, so they err differently and average well.
 _ANCHOR_SHARE = 0.25
 _CLEARLY_VISIBLE = 0.7
+# Networks trained under noise fall short of a wide look to the side. A calibration learns that; without one, stretch.
+_WIDE_YAW_RAD = 0.4
+_WIDE_YAW_STRETCH = 0.2
 _HEAD_ONLY_RADIUS_RAD = math.radians(30)
 
 
@@ -57,12 +62,17 @@ def _blend(features: Features, profile: Profile | None) -> tuple[Array, float]:
 
 
 def _direction(reading: Reading, head: RidgeHead | None) -> Array:
-    angles_rad = head.correct(reading) if head else reading.angles_rad.astype(float)
+    angles_rad = head.correct(reading) if head else _stretched(reading.angles_rad)
     if head and reading.visibility < _CLEARLY_VISIBLE:
         # Lids that close read as a wild look down. With little to go on, the middle of the targets is the better guess.
         angles_rad = head.middle_rad + (angles_rad - head.middle_rad) * (reading.visibility / _CLEARLY_VISIBLE) ** 2
     direction: Array = reading.optical_from_view @ direction_from_angles(angles_rad)
     return direction
+
+
+def _stretched(angles_rad: Array) -> Array:
+    yaw_rad, pitch_rad = angles_rad.tolist()
+    return np.array([yaw_rad * (1 + _WIDE_YAW_STRETCH * min(abs(yaw_rad) / _WIDE_YAW_RAD, 1)), pitch_rad])
 
 
 def _radius_rad(reading: Reading, head: RidgeHead | None, profile: Profile | None) -> float:

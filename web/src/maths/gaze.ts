@@ -36,8 +36,12 @@ export function gazeOf({ reason, coarse, fine }: Features, screen: Screen, profi
 
 function branchDirection(reading: Reading, head?: RidgeHead | null): Vec {
   const trust = Math.min(reading.visibility / PY.CLEARLY_VISIBLE, 1) ** 2;
-  const anglesRad = head ? mix(head.middleRad, correct(head, reading), trust) : reading.anglesRad;
+  const anglesRad = head ? mix(head.middleRad, correct(head, reading), trust) : stretched(reading.anglesRad);
   return apply(reading.opticalFromView, directionOf(anglesRad));
+}
+
+function stretched([yawRad, pitchRad]: Vec): Vec {
+  return [yawRad * (1 + PY.WIDE_YAW_STRETCH * Math.min(Math.abs(yawRad) / PY.WIDE_YAW_RAD, 1)), pitchRad];
 }
 
 function branchRadiusRad(reading: Reading, head: RidgeHead | null | undefined, profile: Profile | null): number {
