@@ -20,7 +20,7 @@ from emc_gaze_training.evaluation.document import Table
 from tools.bench import scenes
 from tools.bench.scenes import CALIBRATION_LOOKS, CROSSINGS, HD, RATE_HZ, VGA, Film
 
-PEOPLE = 15
+PEOPLE = 10
 _OBJECT_RADIUS_M = 0.04
 _HEAD_CONE_DEG = 10
 _CONTACT_DISTANCES_M = (0.5, 1.0, 2.0)
