@@ -98,4 +98,4 @@ class MediaPipeBackend:
         if packet is None:
             return None
         landmarks = np.frombuffer(packet_getter.get_proto(packet).SerializeToString(), _WIRE_LANDMARK)
-        return np.column_stack([landmarks[axis] for axis in "xyz"]) * self.crop_size_px
+        return np.column_stack([landmarks[axis] * self.crop_size_px for axis in "xyz"])
