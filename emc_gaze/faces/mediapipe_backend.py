@@ -97,5 +97,5 @@ class MediaPipeBackend:
         packet = self._mesh.run(crop, roi=packet_creator.create_proto(_WHOLE_IMAGE))
         if packet is None:
             return None
-        landmarks = np.frombuffer(packet_getter.get_proto(packet).SerializeToString(), _WIRE_LANDMARK)
+        landmarks: Array = np.frombuffer(packet_getter.get_proto(packet).SerializeToString(), _WIRE_LANDMARK)
         return np.column_stack([landmarks[axis] * self.crop_size_px for axis in "xyz"])
