@@ -30,7 +30,7 @@ _MIN_FOUND_SHARE = 0.95
 
 
 class Usage(NamedTuple):
-    resident_mb: float
+    private_mb: float
     publishers: int
     subscriptions: int
     tracked_ids: int
@@ -68,8 +68,10 @@ def _at_rest(app: App, pid: int) -> Usage:
     app.show(np.zeros((480, 640, 3), np.uint8))
     app.spin(_REST_S)
     status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-    resident_mb, open_files = int(status["VmRSS"].split()[0]) / 1024, len(list(Path(f"/proc/{pid}/fd").iterdir()))
-    return Usage(round(resident_mb, 1), *app.endpoints(), len(app.tracked), open_files, int(status["Threads"]))
+    # Not all that is resident: the kernel may drop a library's pages at any time, which would hide a leak.
+    private_mb = sum(int(status[name].split()[0]) for name in ("RssAnon", "VmSwap")) / 1024
+    open_files = len(list(Path(f"/proc/{pid}/fd").iterdir()))
+    return Usage(round(private_mb, 1), *app.endpoints(), len(app.tracked), open_files, int(status["Threads"]))
 
 
 def main(
@@ -92,7 +94,7 @@ def main(
             print(f"| {counts['frames']} | {' | '.join(map(str, usages[-1]))} |", flush=True)
         rclpy.shutdown()
     first, last = usages[0], usages[-1]
-    growth = max(usage.resident_mb for usage in usages) / first.resident_mb - 1
+    growth = max(usage.private_mb for usage in usages) / first.private_mb - 1
     found_share = counts["found"] / counts["faces"]
     tracebacks = Path(log.name).read_text().count("Traceback")
     checks = {
