@@ -11,12 +11,15 @@ def as_mounted(rgb, mirrored, rotation_deg):
     return turned[:, ::-1] if mirrored else turned
 
 
+def on_video_and_still(tracker, rgb):
+    return tracker.process(rgb, 0.0)[0], tracker.estimate(tracker.observe(rgb)[0])
+
+
 @pytest.mark.parametrize(("mirrored", "rotation_deg"), [(True, 0), (False, 90), (False, 180), (True, 270)])
 def test_a_mirrored_or_turned_camera_gives_the_upright_cameras_gaze(mirrored, rotation_deg):
     rgb, tracker = demo_images()[0], Tracker(mirrored=mirrored, rotation_deg=rotation_deg)
     mounted = as_mounted(rgb, mirrored, rotation_deg)
-    (expected,) = Tracker().process(rgb, 0.0)
-    for gaze in (*tracker.process(mounted, 0.0), tracker.estimate(tracker.observe(mounted)[0])):
+    for gaze, expected in zip(on_video_and_still(tracker, mounted), on_video_and_still(Tracker(), rgb), strict=True):
         assert gaze.point == pytest.approx(expected.point, abs=1e-6)
         assert gaze.origin == pytest.approx(expected.origin)
 

@@ -60,7 +60,7 @@ def test_an_id_survives_a_short_absence_but_not_a_long_one(rgb):
 
 
 def test_a_small_face_that_was_hidden_is_back_before_the_next_search(rgb):
-    finder, shown = FaceFinder(), placed(rgb, (500, 0.4))
+    finder, shown = FaceFinder(search_period_s=0.33), placed(rgb, (500, 0.4))
     frames = [shown] * 15 + [placed(rgb)] * 30 + [shown] * 5
     ids = [[face.face_id for face in finder.update(image, n / 30)] for n, image in enumerate(frames)]
     assert (ids[14], ids[44], ids[-1]) == ([1], [], [1])
