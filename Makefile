@@ -1,11 +1,13 @@
 SHELL := bash
 IN_VENV := source .venv/setup.bash &&
+PYTEST := $(IN_VENV) OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 tools/isolated.sh python -m pytest
+GRAPH_TESTS := test/ros test/web test/browser
 
 NODE_PACKAGES := web/node_modules/.package-lock.json
 # Without npm, the tests and the benchmark leave the browser tracker out, and say so.
 NODE_PACKAGES_IF_NPM := $(if $(shell command -v npm),$(NODE_PACKAGES))
 
-.PHONY: setup demo web test lint bench setup-all
+.PHONY: setup demo web test test-library test-graph lint bench setup-all
 
 setup:
 	@tools/setup.sh
@@ -29,8 +31,15 @@ web: $(NODE_PACKAGES)
 lint: setup-all
 	$(IN_VENV) ruff check . && ruff format --check . && mypy
 
-test: lint $(NODE_PACKAGES_IF_NPM)
-	$(IN_VENV) tools/isolated.sh python -m pytest
+# Two halves run side by side, each on one core. All that speaks ROS is in one of them.
+test: setup-all $(NODE_PACKAGES_IF_NPM)
+	@$(MAKE) --no-print-directory --jobs=2 --keep-going --output-sync test-library test-graph
+
+test-library:
+	$(PYTEST) test $(addprefix --ignore=,$(GRAPH_TESTS))
+
+test-graph: lint
+	$(PYTEST) $(GRAPH_TESTS)
 
 bench: setup-all $(NODE_PACKAGES_IF_NPM)
 	$(IN_VENV) python -m tools.bench
