@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from emc_gaze.calibration.profile import Profile
 
-_MAX_ABSENT = 64
+_MAX_ABSENT = 4  # enough to save a profile just after its owner has left; each is megabytes of someone's face
 
 
 class Bindings:

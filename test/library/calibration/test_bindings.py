@@ -40,6 +40,14 @@ def test_a_load_while_the_one_user_looks_away_replaces_their_profile(profiles):
         assert bindings.in_view() is profile
 
 
+def test_the_profiles_of_people_who_have_left_do_not_pile_up(nine_point_profile):
+    bindings = Bindings()
+    for visitor in range(2, 100):
+        bindings.see([1, visitor])
+        bindings.bind(replace(nine_point_profile), visitor if visitor > 2 else 1)
+    assert [face_id for face_id in range(100) if bindings.profile(face_id)] == [1, 95, 96, 97, 98, 99]
+
+
 def test_a_profile_loaded_at_the_start_waits_out_company_and_the_state_says_so(calibrated):
     for face_ids, expected in [([1, 2], False), ([1], True), ([2, 1], False), ([1, 2], True), ([2], False)]:
         calibrated.calibrator.bindings.see(face_ids)
