@@ -5,9 +5,10 @@ from tools.web.build import MODELS
 NAME = '<img src=x onerror="throw 1"> ../é'
 # The dot's centre, once it has moved this many times: the smoother has then seen as many frames.
 SETTLED_DOT = """(frames) => new Promise((resolve) => {
-  const dot = document.querySelector("emc-gaze").shadowRoot.querySelector(".gaze-dot");
   const preview = new MutationObserver(() => {
-    if (--frames > 0 || dot.hidden) return;
+    // A dialog that closes takes the dot with it, until the next frame.
+    const dot = document.querySelector("emc-gaze").shadowRoot.querySelector(".gaze-dot");
+    if (--frames > 0 || !dot || dot.hidden) return;
     preview.disconnect();
     const box = dot.getBoundingClientRect();
     resolve([(box.x + box.width / 2) / innerWidth, (box.y + box.height / 2) / innerHeight]);
