@@ -61,6 +61,7 @@ def environment(share: Path) -> dict[str, str]:
     """Variables to add to the environment of a node's process. `share` is the package's share folder."""
     defaults = {
         "OPENBLAS_NUM_THREADS": "1",  # Idle BLAS threads spin, and our matrices are too small to gain from them.
+        "OPENCV_FOR_THREADS_NUM": "1",  # So do OpenCV's.
         "OPENCV_LOG_LEVEL": "FATAL",  # It would complain at every try of a missing camera, which we report ourselves.
     }
     added = {name: os.environ.get(name, value) for name, value in defaults.items()}

@@ -43,7 +43,8 @@ class Follower:
         self._last = self._start
         self._centre = self._points[_STABLE].mean(axis=0)
         self._columns = _motion_columns(self._points[_STABLE] - self._centre)
-        self._solver = np.linalg.solve(self._columns.T @ self._columns, self._columns.T)
+        # NumPy's solvers wake OpenBLAS's threads, which then spin for longer than a frame takes.
+        self._solver = cv2.invert(self._columns, flags=cv2.DECOMP_SVD)[1]
         self._eye_centres = EYE_CENTERS @ self._points
         self._key_eyes = _eyes(self._key, self._eye_centres)
         self.age = 0
