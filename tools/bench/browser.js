@@ -1,6 +1,6 @@
 // The browser's side of tools/bench/browser.py. Times are in milliseconds.
 
-async ({ models, tracked, warmUp, queries, frames }) => {
+async ({ models, tracked, warmUp, queries, wholeFrames, frames }) => {
   const { GazeTracker } = await import("./emc-gaze.js");
   const { fitProfile, gazeOf, Inference } = await import("./parts.js");
   const screen = { width_px: 1920, height_px: 1080 };
@@ -47,7 +47,7 @@ async ({ models, tracked, warmUp, queries, frames }) => {
     }
   }
   for (const name of tracked) {
-    for (let row = 0; row < warmUp + queries; row++) {
+    for (let row = 0; row < warmUp + wholeFrames; row++) {
       await timed(row < warmUp ? [] : frame[name], async () => {
         const image = await createImageBitmap(images[Math.abs((row % (2 * frames - 2)) - frames + 1)]);
         const { seen } = await inference.call("see", name, image, camera.options.fovDeg);

@@ -17,7 +17,8 @@ from tools.web.build import MODELS, BuildError, build_site, find_landmarker
 from tools.web.chromium import CHROMIUM, camera_flags, serve, write_y4m
 
 _PAPER = "paper"
-_PLAN = {"models": [*MODELS, _PAPER], "tracked": list(MODELS), "warmUp": 30, "queries": 120, "frames": 45}
+_COUNTS = {"warmUp": 10, "queries": 120, "wholeFrames": 30, "frames": 15}  # whole frames are slow without a GPU
+_PLAN = {"models": [*MODELS, _PAPER], "tracked": list(MODELS), **_COUNTS}
 _SPREAD = ["Mean ms", "Median ms", "p90 ms"]
 
 
@@ -33,10 +34,11 @@ def browser_tables(frames: Array, folder: Path, landmarker_folder: Path | None) 
     version, runs = _measure(site, clip)
     clip.unlink()
 
-    note = f"Wall time in headless Chromium {version} without a GPU, over {_PLAN['queries']} frames."
+    note = f"Wall time in headless Chromium {version} without a GPU"
     yield Table(
         "Calibrated prediction in the browser",
-        f"{note} From landmarks to a point, with a profile of 45 samples and the trip to the worker and back.",
+        f"{note}, over {_COUNTS['queries']} frames. From landmarks to a point, with a profile of 45 samples and the "
+        "trip to the worker and back.",
         ["Model", "Threads", *_SPREAD, "Mean, of the paper config's"],
         [
             [name, str(run["threads"]), *_spread(ms), f"{np.mean(ms) / np.mean(run['predict'][_PAPER]):.2f}"]
@@ -46,7 +48,8 @@ def browser_tables(frames: Array, folder: Path, landmarker_folder: Path | None) 
     )
     yield Table(
         "A whole frame in the browser",
-        f"{note} From a 640x480 picture to a calibrated point. WebGL, through which MediaPipe reads it, is emulated.",
+        f"{note}, over {_COUNTS['wholeFrames']} frames. From a 640x480 picture to a calibrated point. WebGL, through "
+        "which MediaPipe reads it, is emulated.",
         ["Model", "Threads", *_SPREAD],
         [[name, str(run["threads"]), *_spread(ms)] for run in runs for name, ms in run["frame"].items()],
     )
