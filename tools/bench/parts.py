@@ -3,6 +3,8 @@
 from functools import partial
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from emc_gaze import Target, Tracker
 from emc_gaze.arrays import Array
 from emc_gaze.calibration.patterns import grid
@@ -36,6 +38,7 @@ def parts_table(frames: Array, folder: Path) -> Table:
         ]
         features = [read_still(tracker.model, sample.face) for sample in samples]
         fit = partial(fit_profile, tracker.model, tracker.screen, samples, features)
-        rows.append([f"Fitting {count} targets of five frames", f"{cpu_ms(fit, 10):.1f}"])
+        with threadpool_limits(1):  # as in the nodes
+            rows.append([f"Fitting {count} targets of five frames", f"{cpu_ms(fit, 10):.1f}"])
     note = "CPU time on one core. A fine branch includes cutting its patches. Frames are read as they are collected."
     return Table("Networks and fitting", note, ["Part", "ms"], rows)
