@@ -4,6 +4,7 @@ import json
 from functools import cache, cached_property
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from emc_gaze import Screen
@@ -33,6 +34,17 @@ class Looks:
     def at(self, point):
         offsets_m = (self.points[self.still] - point) * self.screen.size_m
         return int(self.still[np.linalg.norm(offsets_m, axis=1).argmin()])
+
+    def bad_seats(self, *, far_scale, far_corner_px):
+        """Pictures by the advice that a page should give for them."""
+        rgb = self.images[self.at((0.5, 0.5))]
+        return {
+            "too dark": rgb // 6,
+            "too far": cv2.warpAffine(rgb, np.column_stack([np.eye(2) * far_scale, far_corner_px]), (640, 480)),
+            "Move to your left": np.roll(rgb, -170, axis=1),
+            "eyes are closed": self.images[self.closed],
+            "No face": np.full_like(rgb, 120),
+        }
 
     def following(self, task, point, frame_number):
         return self.moving[frame_number // 3 % len(self.moving)] if task == "move_head" else self.at(point)

@@ -1,7 +1,5 @@
 """What the demo page says when it cannot track, and that the camera is then off."""
 
-import cv2
-import numpy as np
 import pytest
 
 # Headless Chromium never hides a tab, so the page is told what a browser would tell it.
@@ -67,14 +65,7 @@ def test_advice_a_hidden_tab_and_a_lost_camera(landmarker, open_tab):
     tab.press("Start camera")
     page.wait_for_selector("#cover.waiting")
     tab.shoot("waiting")
-    rgb = looks.images[looks.at((0.5, 0.5))]
-    scenes = {
-        "too dark": rgb // 6,
-        "too far": cv2.warpAffine(rgb, np.array([[0.5, 0, 160], [0, 0.5, 120]]), (640, 480)),
-        "Move to your left": np.roll(rgb, -170, axis=1),
-        "eyes are closed": looks.images[looks.closed],
-        "No face": np.full_like(rgb, 120),
-    }
+    scenes = looks.bad_seats(far_scale=0.5, far_corner_px=(160, 120))
     for words, scene in scenes.items():
         tab.show(scene)
         page.wait_for_selector(f"#advice:has-text('{words}')")

@@ -1,8 +1,6 @@
 import re
 from pathlib import Path
 
-import cv2
-import numpy as np
 import pytest
 
 from emc_gaze.storage.profile import read_profile
@@ -146,14 +144,7 @@ def test_a_second_page_is_refused_and_leaving_cancels_only_ones_own_routine(site
 def test_the_live_view_says_what_is_wrong(site):
     page, looks = site.open(), site.visitor.looks
     rgb = looks.images[looks.at((0.5, 0.5))]
-    scenes = {
-        "too dark": rgb // 6,
-        "too far": cv2.warpAffine(rgb, np.array([[0.42, 0, 185], [0, 0.42, 140]]), (640, 480)),
-        "Move to your left": np.roll(rgb, -170, axis=1),
-        "eyes are closed": looks.images[looks.closed],
-        "No face": np.full_like(rgb, 120),
-        "well placed": rgb,
-    }
+    scenes = looks.bad_seats(far_scale=0.42, far_corner_px=(185, 140)) | {"well placed": rgb}
     for words, scene in scenes.items():
         site.app.until(page.locator("#advice", has_text=words).is_visible, lambda rgb=scene: site.visitor.show(rgb))
         site.shoot(words.replace(" ", "-"))
