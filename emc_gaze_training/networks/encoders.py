@@ -13,7 +13,6 @@ from emc_gaze_training.networks.branch import mlp
 from emc_gaze_training.networks.graph import Graph, graph_edges, mirror_nodes
 from emc_gaze_training.networks.normalisation import Standardiser, length
 
-_EPSILON = 1e-6
 _USUAL_DEGREE = 5
 
 
@@ -38,9 +37,9 @@ class MessageLayer(nn.Module):
         """The nodes' new features, and the edges' messages."""
         edges = graph.join(self.sender(features), self.receiver(features))
         if self.length is not None and lengths is not None:
-            edges = torch.addcmul(edges, lengths.to(edges.dtype), self.length.to(edges.dtype))
+            edges = torch.addmm(edges, lengths, self.length[None])
         messages = self.message(edges)
-        return features + self.update(torch.cat([features, graph.collect(messages) / _USUAL_DEGREE], dim=2)), messages
+        return features + self.update(torch.cat([features, graph.collect(messages) / _USUAL_DEGREE], dim=1)), messages
 
 
 class _GraphEncoder(Encoder):
@@ -63,11 +62,12 @@ class _GraphEncoder(Encoder):
         self.register_buffer("pools", members / members.sum(dim=1, keepdim=True), persistent=False)
 
     def _first_features(self, points_m: Tensor) -> Tensor:
-        return self.embed[self.identities][:, None].expand(-1, points_m.shape[0], -1)
+        return self.embed[self.identities][:, None].expand(-1, points_m.shape[0], -1).flatten(0, 1)
 
     def _pool(self, features: Tensor) -> Tensor:
         with torch.autocast(features.device.type, enabled=False):
-            return (self.pools @ features.flatten(1)).reshape(3, -1, int(features.shape[2])).transpose(0, 1)
+            pooled = self.pools @ features.reshape(len(GRAPH_NODES), -1)
+        return pooled.reshape(3, -1, int(features.shape[1])).transpose(0, 1)
 
 
 class Egnn(_GraphEncoder):
@@ -87,24 +87,35 @@ class Egnn(_GraphEncoder):
     def prepare(self, points_m: Tensor) -> None:
         if self._mirror:
             points_m = torch.cat([points_m, points_m[:, mirror_nodes()]])
-        self.standard.prepare(length(self._offsets_m(points_m.transpose(0, 1))).T)
+        self.standard.prepare(self._edge_lengths_m(self._offsets_m(_rows(points_m))))
 
     def nodes(self, points_m: Tensor) -> tuple[Tensor, Tensor]:
         """The final features (161, B, width) and coordinates (161, B, 3). Coordinates stay in full precision."""
-        graph, features, coordinates_m = self.graph, self._first_features(points_m), points_m.transpose(0, 1)
+        graph, features, coordinates_m = self.graph, self._first_features(points_m), _rows(points_m)
         for number, layer in enumerate(self.layers):
             offsets_m = self._offsets_m(coordinates_m)
-            features, messages = layer(graph, features, self.standard(length(offsets_m).T).T[..., None])
+            lengths = self.standard(self._edge_lengths_m(offsets_m)).T.reshape(-1, 1)
+            features, messages = layer(graph, features, lengths)
             if number < len(self.moves):
                 weights = self.moves[number](messages).to(offsets_m.dtype).tanh()
-                coordinates_m = coordinates_m + graph.collect(weights * offsets_m) / (graph.degrees + _EPSILON)
-        return features, coordinates_m
+                coordinates_m = coordinates_m + graph.collect(weights * offsets_m, mean=True)
+        nodes = len(GRAPH_NODES)
+        return features.reshape(nodes, -1, int(features.shape[1])), coordinates_m.reshape(nodes, -1, 3)
 
     def forward(self, points_m: Tensor) -> Tensor:
-        return self._pool(self.nodes(points_m)[0])
+        return self._pool(self.nodes(points_m)[0].flatten(0, 1))
 
     def _offsets_m(self, coordinates_m: Tensor) -> Tensor:
         return self.graph.join(-coordinates_m, coordinates_m)
+
+    def _edge_lengths_m(self, offsets_m: Tensor) -> Tensor:
+        """As (B, edges)."""
+        return length(offsets_m).reshape(int(self.graph.senders.shape[0]), -1).T
+
+
+def _rows(values: Tensor) -> Tensor:
+    """Values (B, 161, C) as the graph takes them."""
+    return values.transpose(0, 1).flatten(0, 1)
 
 
 def _small(layer: nn.Linear) -> nn.Linear:
@@ -126,7 +137,7 @@ class PlainGnn(_GraphEncoder):
         self.standard.prepare(points_m)
 
     def forward(self, points_m: Tensor) -> Tensor:
-        features = self._first_features(points_m) + self.coordinates(self.standard(points_m).transpose(0, 1))
+        features = self._first_features(points_m) + self.coordinates(_rows(self.standard(points_m)))
         for layer in self.layers:
             features, _ = layer(self.graph, features)
         return self._pool(features)

@@ -1,6 +1,7 @@
 """The landmark graph, and moving values between its nodes and its edges.
 
-Values are (nodes or edges, batch, channels): with the graph's axis first, a gather copies whole rows.
+Values are matrices, with a row for each node or edge and each face of the batch, in that order. A gather then copies
+whole blocks, and a layer is one matrix product: onnxruntime takes longer to broadcast a bias than to multiply.
 """
 
 import torch
@@ -60,11 +61,11 @@ class Graph(nn.Module):
         degrees = received_by.sum(dim=0)
         # Each node's incoming edges, padded to the largest degree with the number of a row of zeros.
         in_use, incoming = received_by.sort(dim=0, descending=True, stable=True)
-        self._max_degree = int(degrees.max())
+        self._edge_count, self._max_degree = edges.shape[1], int(degrees.max())
         tables = {
             "senders": edges[0],
             "receivers": edges[1],
-            "degrees": degrees[:, None, None],
+            "degrees": degrees[:, None].clamp(min=1),
             "slots": incoming.where(in_use > 0, edges.shape[1])[: self._max_degree].flatten(),
             "sent_by": sent_by.bfloat16(),
             "received_by": received_by.bfloat16(),
@@ -74,18 +75,24 @@ class Graph(nn.Module):
 
     def join(self, at_sender: Tensor, at_receiver: Tensor) -> Tensor:
         """For each edge, the sum of a value of its sender and one of its receiver."""
-        if at_sender.dtype == torch.bfloat16:
-            return _product(torch.cat([self.sent_by, self.received_by], dim=1), torch.cat([at_sender, at_receiver]))
-        return at_sender.index_select(0, self.senders) + at_receiver.index_select(0, self.receivers)
+        sent, received = at_sender.reshape(len(GRAPH_NODES), -1), at_receiver.reshape(len(GRAPH_NODES), -1)
+        # In bfloat16 a gather's gradient is a slow, rounding scatter; a dense product is one fast kernel each way.
+        if sent.dtype == torch.bfloat16:
+            sums = torch.cat([self.sent_by, self.received_by], dim=1) @ torch.cat([sent, received])
+        else:
+            sums = sent.index_select(0, self.senders) + received.index_select(0, self.receivers)
+        return sums.reshape(-1, int(at_sender.shape[1]))
 
-    def collect(self, values: Tensor) -> Tensor:
-        """For each node, the sum over its incoming edges."""
+    def collect(self, values: Tensor, *, mean: bool = False) -> Tensor:
+        """For each node, the sum over its incoming edges, or their mean."""
+        by_edge = values.reshape(self._edge_count, -1)
         if values.dtype == torch.bfloat16:
-            return _product(self.received_by.T, values)
-        incoming = torch.cat([values, values[:1] * 0]).index_select(0, self.slots)
-        return incoming.reshape(self._max_degree, len(GRAPH_NODES), -1, int(values.shape[2])).sum(dim=0)
-
-
-def _product(incidence: Tensor, values: Tensor) -> Tensor:
-    # In bfloat16 a gather's gradient is a slow, rounding scatter; a dense product is one fast kernel each way.
-    return (incidence @ values.flatten(1)).reshape(len(incidence), *values.shape[1:])
+            sums = self.received_by.T @ by_edge
+        elif self.training:
+            sums = by_edge.new_zeros(len(GRAPH_NODES), by_edge.shape[1]).index_add_(0, self.receivers, by_edge)
+        else:
+            # onnxruntime has no fast scatter.
+            incoming = torch.cat([by_edge, by_edge[:1] * 0]).index_select(0, self.slots)
+            sums = incoming.new_ones(1, self._max_degree) @ incoming.reshape(self._max_degree, -1)
+        sums = sums.reshape(len(GRAPH_NODES), -1)
+        return (sums / self.degrees if mean else sums).reshape(-1, int(values.shape[1]))

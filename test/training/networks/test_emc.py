@@ -106,10 +106,11 @@ def test_messages_see_the_iris_only_through_the_added_edges(iris_edges):
 
 def test_the_dense_products_of_bfloat16_equal_the_gathers():
     graph = Graph(graph_edges(iris_edges=True, symmetric=True))
-    nodes, edges = (torch.randint(9, (count, 2, 3)).float() for count in (161, len(graph.senders)))
+    nodes, edges = (torch.randint(9, (2 * count, 3)).float() for count in (161, len(graph.senders)))
     assert torch.equal(graph.join(nodes.bfloat16(), 2 * nodes.bfloat16()).float(), graph.join(nodes, 2 * nodes))
-    sums = torch.zeros_like(nodes).index_add(0, graph.receivers, edges)
-    assert torch.equal(graph.collect(edges), sums)
+    sums = torch.zeros(161, 6).index_add(0, graph.receivers, edges.reshape(-1, 6)).reshape(-1, 3)
+    assert torch.equal(graph.train().collect(edges), sums)
+    assert torch.equal(graph.eval().collect(edges), sums)
     assert torch.equal(graph.collect(edges.bfloat16()).float(), sums)
 
 
