@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import ModuleType
 
 from ament_index_python import get_package_share_path
 
@@ -15,6 +16,9 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def main(executable: str) -> int:
+    # MediaPipe imports pyplot for a drawing helper that no node calls. That would be a quarter of the start.
+    for name in ("matplotlib", "matplotlib.pyplot"):
+        sys.modules.setdefault(name, ModuleType(name))
     with node_process() as on_interrupt:
         from emc_gaze_ros.executor import Graph  # After the environment is set: NumPy reads it on import.
 
