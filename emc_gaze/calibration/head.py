@@ -3,8 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from emc_gaze.arrays import Array
 from emc_gaze.calibration.observations import Observations, bias_and_gain
@@ -18,6 +20,7 @@ from emc_gaze.storage.samples import Sample
 
 # One unit of head motion along x, y, z (metres) and in yaw, pitch, roll (radians).
 HEAD_SCALES = np.array([0.08, 0.08, 0.15, 0.25, 0.25, 0.25])
+_PER_SQUARED_SCALE = HEAD_SCALES**-2
 MAX_HEAD_CORRECTION_RAD = math.radians(4)
 # Motion is only learnt along axes on which the head moved this far while the eyes held one target.
 _MIN_HEAD_RANGE = 0.3
@@ -41,21 +44,31 @@ class RidgeHead:
 
     def distance_from_calibration(self, reading: Reading) -> float:
         """To the nearest calibrated pose, in units of `HEAD_SCALES`."""
-        return math.sqrt((((self.head_states - reading.head_state) / HEAD_SCALES) ** 2).sum(axis=1).min())
+        gaps = self.head_states - reading.head_state
+        return math.sqrt(min(((gaps * gaps) @ _PER_SQUARED_SCALE).tolist()))
 
     def correct(self, reading: Reading) -> Array:
         """Calibrated yaw and pitch in the reading's view frame."""
+        weights, offsets_rad = self._stacked
+        inputs = np.concatenate([reading.angles_rad, reading.embedding, reading.pixels, reading.head_state])
+        terms_rad = (weights @ inputs + offsets_rad).tolist()
         # Raw pixels say little once the head has left the pose in which they were seen.
-        fade = 1 / (1 + (self.distance_from_calibration(reading) / self.priors.pixel_reach) ** 2)
-        motion_rad = (reading.head_state - self.head_mean) @ self.motion_weights
-        angles_rad: Array = (
-            reading.angles_rad * self.gain
-            + self.bias_rad
-            + reading.embedding @ self.embedding_weights
-            + fade * ((reading.pixels - self.pixel_mean) @ self.pixel_weights)
-            + motion_rad.clip(-MAX_HEAD_CORRECTION_RAD, MAX_HEAD_CORRECTION_RAD)
+        distance = self.distance_from_calibration(reading) if reading.pixels.size else 0
+        fade = 1 / (1 + (distance / self.priors.pixel_reach) ** 2)
+        limit_rad = MAX_HEAD_CORRECTION_RAD
+        return np.array(
+            [own + fade * pixels + min(max(motion, -limit_rad), limit_rad) for own, pixels, motion in terms_rad]
         )
-        return angles_rad
+
+    @cached_property
+    def _stacked(self) -> tuple[Array, Array]:
+        """For each angle, its own term, the pixels' and the motion's, as one product: weights (2, 3, N) and offsets."""
+        own = np.vstack([np.diag(self.gain), self.embedding_weights])
+        weights = np.array(
+            [block_diag(*(part[:, axis] for part in (own, self.pixel_weights, self.motion_weights))) for axis in (0, 1)]
+        )
+        offsets_rad = [self.bias_rad, -self.pixel_mean @ self.pixel_weights, -self.head_mean @ self.motion_weights]
+        return weights, np.transpose(offsets_rad)
 
 
 @dataclass(frozen=True, eq=False)

@@ -45,12 +45,10 @@ class Priors:
             raise ModelError(f"A model's priors must be finite and not negative: {self}. Train or export it again.")
 
 
-def network_inputs(face: Face, layout: PatchLayout | None) -> dict[str, Array]:
+def network_inputs(face: Face, layout: PatchLayout | None, *, landmarks: bool = True) -> dict[str, Array]:
     """What a branch sees of a face, by the names of its ONNX inputs and without the batch axis."""
-    inputs = {
-        "landmarks_m": face.head.shape_m[GRAPH_NODES].astype(np.float32),
-        "head_angles_rad": face.head.view_angles_rad.astype(np.float32),
-    }
+    inputs = {"landmarks_m": face.head.shape_m[GRAPH_NODES].astype(np.float32)} if landmarks else {}
+    inputs["head_angles_rad"] = face.head.view_angles_rad.astype(np.float32)
     if layout is not None and face.eye_region is not None:
         inputs["patches"] = cut_patches(face, face.eye_region, layout)
     return inputs
@@ -98,7 +96,7 @@ class Branch:
 
     def read_all(self, faces: Sequence[Face]) -> list[Reading]:
         """Several faces in one batch."""
-        inputs = [network_inputs(face, self.layout) for face in faces]
+        inputs = [network_inputs(face, self.layout, landmarks="landmarks_m" in self._input_names) for face in faces]
         outputs = self.run({name: np.array([entry[name] for entry in inputs]) for name in self._input_names})
         return [
             Reading(

@@ -30,10 +30,12 @@ class Box:
 
     @classmethod
     def of_landmarks(cls, landmarks_px: Array) -> "Box":
-        points_px = np.ascontiguousarray(landmarks_px[:, :2].T)
-        low, high = points_px.min(axis=1), points_px.max(axis=1)
-        left, right = landmarks_px[EYE_CORNERS[:, 0]]
-        return cls.around((low + high) / 2, float((high - low).max()), right - left)
+        points_px = np.ascontiguousarray(landmarks_px.T)
+        (left, top, _), (right, bottom, _) = points_px.min(axis=1).tolist(), points_px.max(axis=1).tolist()
+        eye_line_px = landmarks_px[EYE_CORNERS[1, 0]] - landmarks_px[EYE_CORNERS[0, 0]]
+        return cls.around(
+            np.array([(left + right) / 2, (top + bottom) / 2]), max(right - left, bottom - top), eye_line_px
+        )
 
     @classmethod
     def of_image(cls, rgb: Array) -> "Box":
@@ -41,7 +43,7 @@ class Box:
 
     def offset(self, other: "Box") -> float:
         """The distance between two centres, in sides of the larger box."""
-        return math.dist(self.center_px, other.center_px) / max(self.side_px, other.side_px)
+        return math.dist(self.center_px.tolist(), other.center_px.tolist()) / max(self.side_px, other.side_px)
 
     def cut(self, rgb: Array, size_px: int, border: int = cv2.BORDER_REPLICATE) -> tuple[Array, Array]:
         """The box as an upright image, and the affine map (2, 3) from that image's points back to `rgb`'s."""

@@ -11,6 +11,7 @@ from emc_gaze.geometry.mesh import EYE_CENTERS, EYE_CORNERS
 
 # Of the distance between the outer eye corners: about 40 mm around each eye, room for larger crops than today's.
 _EYE_MARGIN = 0.45
+_OUTER_LEFT, _OUTER_RIGHT = EYE_CORNERS[:, 0].tolist()
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,7 @@ class Face:
 
 def eye_span_px(landmarks_px: Array) -> float:
     """The distance between the outer eye corners, depth included, so that turning the head leaves it alone."""
-    return math.dist(*landmarks_px[EYE_CORNERS[:, 0]].tolist())
+    return math.dist(landmarks_px[_OUTER_LEFT].tolist(), landmarks_px[_OUTER_RIGHT].tolist())
 
 
 def cut_eye_region(rgb: Array, landmarks_px: Array) -> EyeRegion | None:

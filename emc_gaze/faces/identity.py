@@ -27,11 +27,14 @@ class Track:
     blinks: BlinkDetector = field(default_factory=BlinkDetector)
 
     def expected(self, step_s: float) -> Box:
-        return replace(self.box, center_px=self.box.center_px + self.velocity_px_s * (self.unseen_s + step_s))
+        return replace(self.box, center_px=self._expected_px(step_s))
+
+    def _expected_px(self, step_s: float) -> Array:
+        return np.asarray(self.box.center_px + self.velocity_px_s * (self.unseen_s + step_s))
 
     def cost(self, box: Box, step_s: float) -> float:
         """How unlike this face `box` is, by where the face was heading and by its size."""
-        offset = math.dist(self.expected(step_s).center_px, box.center_px) / box.side_px
+        offset = math.dist(self._expected_px(step_s).tolist(), box.center_px.tolist()) / box.side_px
         return offset + abs(math.log(box.side_px / self.box.side_px)) + (_UNSEEN_COST if self.unseen_s else 0)
 
     def move(self, box: Box, step_s: float) -> None:

@@ -10,7 +10,7 @@ from emc_gaze.arrays import Array
 def direction_from_angles(angles_rad: Array) -> Array:
     """Yaw and pitch (..., 2) to unit vectors (..., 3)."""
     if np.ndim(angles_rad) == 1:  # needed several times a frame, and NumPy is slow on two numbers
-        yaw, pitch = map(float, angles_rad)
+        yaw, pitch = np.asarray(angles_rad).tolist()
         return np.array([math.sin(yaw) * math.cos(pitch), -math.sin(pitch), -math.cos(yaw) * math.cos(pitch)])
     sin, cos = np.sin(angles_rad), np.cos(angles_rad)
     return np.stack([sin[..., 0] * cos[..., 1], -sin[..., 1], -cos[..., 0] * cos[..., 1]], axis=-1)

@@ -87,7 +87,7 @@ class Intrinsics:
 
     def rays(self, points_px: Array) -> Array:
         """Pixels (N, 2) to optical-frame rays (N, 3) with z = 1."""
-        rays = np.ones((len(points_px), 3))
+        rays = np.ones((len(points_px), 3), order="F")
         rays[:, 0] = (points_px[:, 0] - self.cx_px) / self.fx_px
         rays[:, 1] = (points_px[:, 1] - self.cy_px) / self.fy_px
         if self.distortion:

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
 
+import cv2
 import numpy as np
 
-from emc_gaze.arrays import Array, unit
+from emc_gaze.arrays import Array
 from emc_gaze.geometry.camera import Intrinsics
-from emc_gaze.geometry.mesh import EYE_CORNERS, RIGID
+from emc_gaze.geometry.mesh import EYE_CENTERS, RIGID
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,22 +39,22 @@ class HeadPose:
 
     @cached_property
     def distance_m(self) -> float:
-        return float(np.linalg.norm(self.origin_m))
+        return math.hypot(*self.origin_m.tolist())
 
     @cached_property
     def view_angles_rad(self) -> Array:
         """Yaw, pitch and roll as the view frame sees them."""
-        return _yaw_pitch_roll(self.view_from_head)
+        return np.array(_yaw_pitch_roll(self.view_from_head))
 
     @cached_property
     def state(self) -> Array:
         """Six degrees of freedom in the optical frame: x, y, z in metres, then yaw, pitch, roll in radians."""
-        return np.concatenate([self.origin_m, _yaw_pitch_roll(self.optical_from_head)])
+        return np.array([*self.origin_m.tolist(), *_yaw_pitch_roll(self.optical_from_head)])
 
 
-def _yaw_pitch_roll(rotation: Array) -> Array:
+def _yaw_pitch_roll(rotation: Array) -> list[float]:
     (_, _, left), (rolled, level, up), (_, _, out) = rotation.tolist()
-    return np.array([math.atan2(-left, out), math.atan2(up, math.hypot(left, out)), math.atan2(rolled, level)])
+    return [math.atan2(-left, out), math.atan2(up, math.hypot(left, out)), math.atan2(rolled, level)]
 
 
 @cache
@@ -63,34 +64,43 @@ def _template_m() -> Array:
 
 def view_frame(toward: Array, eye_line: Array) -> Array:
     """The rotation (3, 3) whose z axis is along `toward` and whose x axis is nearest to `eye_line`."""
-    forward = unit(toward)
-    across = unit(eye_line - forward * (eye_line @ forward))
-    # Written out: NumPy's cross product takes longer than the rest of the fit.
-    (ax, ay, az), (fx, fy, fz) = across.tolist(), forward.tolist()
+    # Written out: this runs on every frame, and NumPy is slow on three numbers.
+    fx, fy, fz = _unit(*toward.tolist())
+    x, y, z = eye_line.tolist()
+    along = x * fx + y * fy + z * fz
+    ax, ay, az = _unit(x - along * fx, y - along * fy, z - along * fz)
     return np.array([[ax, fy * az - fz * ay, fx], [ay, fz * ax - fx * az, fy], [az, fx * ay - fy * ax, fz]])
+
+
+def _unit(x: float, y: float, z: float) -> tuple[float, float, float]:
+    length = math.hypot(x, y, z) or math.nan
+    return x / length, y / length, z / length
 
 
 def view_landmarks(landmarks_px: Array, intrinsics: Intrinsics) -> tuple[Array, Array]:
     """The view frame's rotation (3, 3), and the landmarks (N, 3) on its image plane at z = 1, with depth to scale."""
     rays = intrinsics.rays(landmarks_px[:, :2])
-    left, right = rays[EYE_CORNERS].sum(axis=1)
+    left, right = EYE_CENTERS @ rays
     optical_from_view = view_frame(left + right, right - left)
-    points: Array = rays @ optical_from_view
-    points /= points[:, 2:]
+    points = optical_from_view.T @ rays.T  # a row an axis: NumPy is slow along rows of three
+    points[:2] /= points[2]
     # Off the axis a pinhole stretches a face by 1/cos one way and 1/cos² the other; the mesh's depth follows the mean.
-    points[:, 2] = landmarks_px[:, 2] * (optical_from_view[2, 2] ** 1.5 / intrinsics.fx_px)
-    return optical_from_view, points
+    points[2] = landmarks_px[:, 2] * (optical_from_view[2, 2] ** 1.5 / intrinsics.fx_px)
+    return optical_from_view, points.T
 
 
 def fit_similarity(source: Array, target: Array) -> tuple[float, Array, Array]:
     """The scale, rotation and shift that bring points `source` (N, 3) closest to `target`."""
-    source_mean, target_mean = source.sum(axis=0) / len(source), target.sum(axis=0) / len(target)
+    shares = np.full(len(source), 1 / len(source))
+    source_mean = shares @ source
     centred = source - source_mean
-    left, strengths, right = np.linalg.svd((target - target_mean).T @ centred)
-    signs = np.array([1, 1, np.sign(np.linalg.det(left @ right))])
-    rotation = (left * signs) @ right
-    scale = float(strengths @ signs / (centred * centred).sum())
-    return scale, rotation, target_mean - scale * rotation @ source_mean
+    covariance = target.T @ centred
+    _, left, right = cv2.SVDecomp(covariance)
+    if cv2.determinant(left @ right) < 0:
+        left[:, 2] *= -1
+    rotation = left @ right
+    scale = float(np.vdot(rotation, covariance) / np.vdot(centred, centred))
+    return scale, rotation, shares @ target - rotation @ source_mean * scale
 
 
 def fit_head(landmarks_px: Array, intrinsics: Intrinsics) -> HeadPose:
