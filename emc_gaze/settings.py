@@ -12,7 +12,7 @@ _T = TypeVar("_T")
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "full": {"mesh_period": 1},
-    "frugal": {"mesh_period": 20, "fine_period": 3},
+    "frugal": {"mesh_period": 30, "fine_period": 3},
     # LIPE V2 as published, whatever the default becomes.
     "lipe": {"model": "lipe", "mesh_period": 1, "fine_period": 3, "blend": "mix", "fine_on_saccade": False},
 }
@@ -81,14 +81,14 @@ class Settings:
     )
     max_faces: int = setting(4, "landmarks", "Most faces to follow at once.", within=(1, 16))
     mesh_period: int = setting(
-        10, "landmarks", "Most frames from one mesh to the next. Optical flow fills in between.", within=(1, 60)
+        20, "landmarks", "Most frames from one mesh to the next. Optical flow fills in between.", within=(1, 60)
     )
     search_period_s: float = setting(0.5, "landmarks", "Time between searches for new faces.", within=(0.0, 10.0))
     keep_eye_pixels: bool = setting(
         True, "landmarks calibration", "Whether faces carry their eye region. Without it only the coarse branch runs."
     )
 
-    fine_period: int = setting(1, "estimator", "The fine branch runs on every nth frame.", within=(1, 30))
+    fine_period: int = setting(1, "landmarks estimator", "The fine branch runs on every nth frame.", within=(1, 30))
     fine_on_saccade: bool = setting(True, "estimator", "Whether fast eye motion runs the fine branch at once.")
     blend: str = setting(
         "change",

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import cv2
@@ -25,21 +26,22 @@ _SAME_FACE_OFFSET = 0.3
 _STUCK_OFFSET = 0.13  # the detector and a sound mesh agree better than this
 _JUMP_OFFSET = 0.05
 
-_MOST_AVERAGED = 4
+_SLOW_STEP_S = 0.06
 # Further framings of a still: zoom, turn in radians, and whether it is mirrored.
 _STILL_VIEWS = ((1.0, 0.0, True), (1.06, -0.06, False), (0.94, 0.06, True))
-_FAR_SEARCH_EVERY = 3
+_FAR_SEARCH_EVERY = 3  # with nobody in view; otherwise half as often
 _LOST_WINDOW = 3.0  # in box sides, around where a face that has just been lost should be
 _CLOSE_UP_MARGIN = 1.5
 _CLOSE_UP_CONFIDENCE = 0.65
+_guessed_camera = lru_cache(maxsize=1)(Intrinsics.from_fov)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class _Mesh:
     landmarks_px: Array
     box: Box
     follower: Follower | None = None
-    averaged: int = 1  # how many meshes these landmarks are the mean of
+    blinking: bool = False
 
 
 class FaceFinder:
@@ -74,7 +76,7 @@ class FaceFinder:
             self._meshes, self._since_search_s, self._searches, step_s = [], math.inf, 0, NOMINAL_STEP_S
         self._meshes = [self._with_follower(rgb, mesh) for mesh in self._follow(rgb, step_s)]
         tracks = self._identities.assign([mesh.box for mesh in self._meshes], step_s)
-        return [
+        faces = [
             self._face(
                 rgb,
                 mesh,
@@ -86,6 +88,9 @@ class FaceFinder:
             )
             for mesh, track in zip(self._meshes, tracks, strict=True)
         ]
+        for mesh, face in zip(self._meshes, faces, strict=True):
+            mesh.blinking = face.blinking
+        return faces
 
     def _steadied(self, rgb: Array, mesh: _Mesh) -> _Mesh:
         """The mesh's noise changes with the framing. Video averages it over time, and a still over several crops."""
@@ -102,7 +107,7 @@ class FaceFinder:
         meshes: list[_Mesh] = []
         disturbed = False
         for last in self._meshes:
-            mesh = self._next(rgb, last)
+            mesh = self._next(rgb, last, step_s)
             if mesh is None or mesh.box.offset(last.box) > _JUMP_OFFSET:
                 disturbed = True
                 mesh = mesh and self._mesh(rgb, mesh.box)
@@ -110,7 +115,7 @@ class FaceFinder:
                 meshes.append(self._with_follower(rgb, mesh, last.follower))
         self._since_search_s += step_s
         due = self._since_search_s >= self.settings.search_period_s
-        far = due and self._searches % _FAR_SEARCH_EVERY == 1
+        far = due and self._searches % (_FAR_SEARCH_EVERY * (2 if meshes else 1)) == 1
         if disturbed or (due and not far):
             meshes = self._search(rgb, meshes, far=False)
         if far:
@@ -127,20 +132,22 @@ class FaceFinder:
         wanted = mesh.follower is None and self.settings.mesh_period > 1 and self.settings.keep_eye_pixels
         return replace(mesh, follower=Follower(rgb, mesh.landmarks_px, before)) if wanted else mesh
 
-    def _next(self, rgb: Array, last: _Mesh) -> _Mesh | None:
+    def _next(self, rgb: Array, last: _Mesh, step_s: float) -> _Mesh | None:
         follower = last.follower
-        carried_px = follower.follow(rgb) if follower else None
+        # The fine branch sees a saccade by itself, if it reads 30 frames a second. The end of a blink needs the mesh.
+        wary = last.blinking or self.settings.fine_period > 1 or step_s > _SLOW_STEP_S
+        carried_px = follower.follow(rgb, wary=wary) if follower else None
         if follower is None or carried_px is None:
             return self._mesh(rgb, last.box)
         box = Box.of_landmarks(carried_px)
-        if follower.age < self.settings.mesh_period:
-            return _Mesh(carried_px, box, follower, last.averaged)
-        if (mesh := self._mesh(rgb, box)) is None:
-            return None
-        # Nothing but the head has moved, so the meshes differ by their noise alone. Held for frames, it would show.
-        averaged = min(last.averaged + 1, _MOST_AVERAGED)
-        landmarks_px = carried_px + (mesh.landmarks_px - carried_px) / averaged
-        return _Mesh(landmarks_px, Box.of_landmarks(landmarks_px), None, averaged)
+        if follower.age * (2 if follower.eyes_moved else 1) < self.settings.mesh_period:
+            return _Mesh(carried_px, box, follower)
+        mesh = self._mesh(rgb, box)
+        if mesh is None or follower.eyes_moved:
+            return mesh
+        # Only the head has moved, so the meshes differ mostly by their noise. Held for frames, it would show.
+        landmarks_px = (carried_px + mesh.landmarks_px) / 2
+        return _Mesh(landmarks_px, Box.of_landmarks(landmarks_px))
 
     def _search(self, rgb: Array, known: list[_Mesh], *, far: bool, window: Box | None = None) -> list[_Mesh]:
         """Add the faces that the detector finds. After a jump a mesh can stick beside its face: replace that one."""
@@ -190,7 +197,7 @@ class FaceFinder:
 
     def _face(self, rgb: Array, mesh: _Mesh, intrinsics: Intrinsics | None, **state: Any) -> Face:
         height_px, width_px = rgb.shape[:2]
-        camera = intrinsics or Intrinsics.from_fov(width_px, height_px, self.settings.fov_deg)
+        camera = intrinsics or _guessed_camera(width_px, height_px, self.settings.fov_deg)
         return Face(
             landmarks_px=mesh.landmarks_px,
             intrinsics=camera.resized(width_px, height_px),

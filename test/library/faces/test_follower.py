@@ -34,6 +34,17 @@ def test_a_saccade_or_a_blink_asks_for_the_mesh(then):
     assert following.follow(table.images[table.at(then) if then else table.closed]) is None
 
 
+def test_an_unwary_follower_notes_a_saccade_and_stops_only_for_a_blink():
+    table = looks()
+    rgb = table.images[table.at((0.5, 0.4))]
+    following = Follower(rgb, FaceFinder().observe(rgb)[0].landmarks_px)
+    assert following.follow(rgb, wary=False) is not None
+    assert not following.eyes_moved
+    assert following.follow(table.images[table.at((0.7, 0.4))], wary=False) is not None
+    assert following.eyes_moved
+    assert following.follow(table.images[table.closed], wary=False) is None
+
+
 @pytest.mark.parametrize(("keep_eye_pixels", "least", "most"), [(True, 0.1, 0.35), (False, 1, 1.1)])
 def test_the_mesh_is_spared_only_where_pixels_tell_the_gaze(monkeypatch, keep_eye_pixels, least, most):
     finder, calls = FaceFinder(mesh_period=10, keep_eye_pixels=keep_eye_pixels), []
