@@ -1,12 +1,12 @@
-"""The nodes of one process, on one single-threaded executor."""
+"""The nodes of one process, whose callbacks run one at a time."""
 
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pkgutil import resolve_name
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.logging import get_logger
 from rclpy.signals import SignalHandlerOptions
 
@@ -15,6 +15,7 @@ from emc_gaze_ros.frames import Frames
 from emc_gaze_ros.graph import EXIT_BAD_SETTINGS, PACKAGE, NodeSpec
 from emc_gaze_ros.links import Handover
 from emc_gaze_ros.stage import StageNode
+from emc_gaze_ros.turns import TurnTakingExecutor
 
 
 class Graph:
@@ -26,7 +27,7 @@ class Graph:
             raise SystemExit(EXIT_BAD_SETTINGS) from error
         self.handover: Handover = {}
         self.nodes: dict[str, StageNode] = {}
-        self._executor = SingleThreadedExecutor()
+        self._executor = TurnTakingExecutor()
         self._frames = Frames()
         self._stopped = False
         parameters: dict[str, object] = {}
@@ -34,7 +35,7 @@ class Graph:
         for spec in reversed(specs):
             if len(specs) == 1 or spec.wanted(parameters):
                 node = self.nodes[spec.name] = resolve_name(spec.implementation)(spec.name, self.handover)
-                node.frames = self._frames
+                node.frames, node.shortcut = self._frames, self._shortcut
                 self._executor.add_node(node)
                 parameters |= node.values
         self._diagnostics = Diagnostics(self.nodes, self.handover)
@@ -46,6 +47,7 @@ class Graph:
         for node in reversed(self.nodes.values()):
             node.close()
         self._send_last_replies()
+        self._executor.end_shortcuts()
         self._frames.close()
         self._executor.shutdown()
         for node in self.nodes.values():
@@ -65,10 +67,10 @@ class Graph:
         self._executor.create_task(lambda: None)  # `spin_once` returns only when it has had work.
 
     def _spin_once(self) -> None:
-        try:
-            self._executor.spin_once()
-        except Exception:  # noqa: BLE001 (rclpy itself raises on a lifecycle request that the state forbids)
-            get_logger(PACKAGE).error(traceback.format_exc(), throttle_duration_sec=5.0)
+        _logging_errors(self._executor.spin_once)
+
+    def _shortcut(self, callback: Callable[[], None]) -> Callable[[], None]:
+        return self._executor.shortcut(partial(_logging_errors, callback))
 
     def _send_last_replies(self) -> None:
         """To the requests that closing cancelled. Else their clients wait for ever, and so does Humble's executor."""
@@ -76,3 +78,10 @@ class Graph:
             task = self._executor.create_task(lambda: None)
             while not task.done():
                 self._spin_once()
+
+
+def _logging_errors(work: Callable[[], None]) -> None:
+    try:
+        work()
+    except Exception:  # noqa: BLE001 (rclpy itself raises on a lifecycle request that the state forbids)
+        get_logger(PACKAGE).error(traceback.format_exc(), throttle_duration_sec=5.0)

@@ -77,7 +77,7 @@ class RoutineServer:
             self._ticks.cancel()
             self._cues.publish(Cue())
             self.publish_state()
-            ended.set_result(None)
+            self._node.resolve(ended)
 
     async def _execute(self, goal: Any) -> Any:
         result = Calibrate.Result(status=INACTIVE)

@@ -11,6 +11,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
+from rclpy.task import Future
 from std_msgs.msg import Header
 
 from emc_gaze.errors import GazeError, SettingsError
@@ -33,6 +34,7 @@ class StageNode(LifecycleNode):
     """A subclass fills in `configure`, `activate` and `change`, which report trouble by raising a `GazeError`."""
 
     frames: Frames  # Shared by the nodes of a process, and set before the first transition.
+    shortcut: Callable[[Callable[[], None]], Callable[[], None]]  # Likewise: see `TurnTakingExecutor`.
 
     def __init__(self, name: str, handover: Handover) -> None:
         super().__init__(name, namespace=NAMESPACE)
@@ -106,6 +108,11 @@ class StageNode(LifecycleNode):
                 start(until) if running else until.close()
 
         self.every(_DEMAND_PERIOD_S, check)
+
+    def resolve(self, future: Future) -> None:
+        """Lets the request that awaits `future` go on. A frame that went around the executor has left it asleep."""
+        future.set_result(None)
+        self.executor.wake()
 
     def locate(self, frame: str, header: Header) -> Transform | None:
         """The pose of a TF frame in the header's. None, and a warning now and then, while TF cannot say."""

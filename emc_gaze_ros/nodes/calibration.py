@@ -96,7 +96,7 @@ class CalibrationNode(StageNode):
 
     def _reply_if_collected(self) -> None:
         if self._awaited and self._awaited[0].done:
-            self._awaited[1].set_result(None)
+            self.resolve(self._awaited[1])
             self._awaited = None
             self._ticks.cancel()
 

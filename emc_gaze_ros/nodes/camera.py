@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from functools import cached_property
 
 from rclpy.time import Time
 from std_msgs.msg import Header
@@ -22,7 +23,10 @@ class CameraNode(StageNode):
         self._images = self.outlet(IMAGE)
         self._newest: deque[tuple[Array, Header]] = deque(maxlen=1)
         self._ended = False
-        self._wake = self.create_guard_condition(self._on_wake)
+
+    @cached_property
+    def _wake(self) -> Callable[[], None]:
+        return self.shortcut(self._on_wake)
 
     def configure(self) -> None:
         check_source(self.options.source)
@@ -37,19 +41,21 @@ class CameraNode(StageNode):
             self._start(options)
 
     def _start(self, options: Options) -> None:
+        wake = self._wake
+
         def on_frame(rgb: Array, late_s: float) -> None:
             stamp_ns = self.get_clock().now().nanoseconds - round((late_s + options.latency_s) * 1e9)
             # Simulated time starts at zero.
             header = Header(stamp=Time(nanoseconds=max(0, stamp_ns)).to_msg(), frame_id=options.frame_id)
             self._newest.append((rgb, header))
-            self._wake.trigger()
+            wake()
 
         def on_trouble(message: str) -> None:
             self.get_logger().warning(f"{message} Trying again.", throttle_duration_sec=5.0)
 
         def on_end() -> None:
             self._ended = True
-            self._wake.trigger()
+            wake()
 
         self._ended = False
         capture = Capture(options, on_frame=on_frame, on_trouble=on_trouble, on_end=on_end)
