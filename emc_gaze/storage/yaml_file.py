@@ -1,5 +1,6 @@
 """YAML that people write, and the values that they type."""
 
+import re
 from collections.abc import Hashable
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,12 @@ _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "
 
 
 class _Loader(yaml.BaseLoader):
+    def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> str:
+        # Text copied from a web page has them, and they look like spaces.
+        if node.style is None and re.match(r"(\w+:|-)?\xa0", str(node.value)):  # type: ignore[union-attr]
+            raise SettingsError(f"line {node.start_mark.line + 1} has a no-break space. Type a plain one there.")
+        return super().construct_scalar(node)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         mapping = super().construct_mapping(node, deep)
         seen = set()
@@ -39,7 +46,8 @@ def read_yaml(path: str | Path) -> Any:
     except yaml.reader.ReaderError as error:
         raise SettingsError(f"{path} is not UTF-8 text, at byte {error.position}. Save it as UTF-8.") from error
     except (SettingsError, yaml.YAMLError, RecursionError) as error:
-        raise SettingsError(f"{path} is not valid YAML: {error}") from error
+        hint = "\nIt holds no-break spaces, which YAML takes for text." if "\xa0".encode() in content else ""
+        raise SettingsError(f"{path} is not valid YAML: {error}{hint}") from error
 
 
 def typed(value: Any, kind: type) -> Any:

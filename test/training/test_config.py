@@ -69,3 +69,12 @@ def test_a_bad_file_is_explained(tmp_path, text, message):
 def test_an_unknown_name_lists_the_shipped_configs():
     with pytest.raises(SettingsError, match="Shipped configs: emc"):
         load_config("ecm")
+
+
+@pytest.mark.parametrize(
+    "text", ["run:\n  steps:\xa07\n", "run:\n\xa0\xa0steps: 7\n", "run:\n  seed:\xa01\n  steps: 7\n"]
+)
+def test_a_no_break_space_is_named(tmp_path, text):
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(SettingsError, match="no-break space"):
+        load_config(tmp_path / "mine.yaml")
