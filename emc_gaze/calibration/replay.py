@@ -36,7 +36,7 @@ class Replay:
         self._restorer = Restorer(conductor.calibrator)
         self._frames: deque[tuple[float, list[Face]]] = deque(maxlen=_RECENT_FRAMES)
         self._waiting: deque[Event | Memory] = deque(maxlen=_MAX_WAITING)
-        self._found: dict[tuple[float, int], Face] = {}  # by a sample's stamp and id, until its profile is fitted
+        self._found: dict[tuple[float, int], Face] = {}  # by a sample's stamp and id, until a fit does without it
         self._own_ids: dict[int, int] = {}
 
     def add(self, recorded: Event | Memory) -> None:
@@ -68,7 +68,11 @@ class Replay:
             if own := self._find(face, _SAME_MOMENT_S):
                 self._own_ids[face.face_id] = own.face_id
         self._conductor.calibrator.screen = memory.screen
-        return self._restorer.restore(memory, self._own_ids, self._renewed)
+        fitted = self._restorer.restore(memory, self._own_ids, self._renewed)
+        if fitted:  # A touch-up or a redo brings these samples again, and no others.
+            in_use = {(each.face.stamp_s, each.face.face_id) for kept in memory.profiles for each in kept.samples}
+            self._found = {key: face for key, face in self._found.items() if key in in_use}
+        return fitted
 
     def _repeat(self, event: Event, now_s: float) -> Event:
         present = self._conductor.calibrator.bindings.present
