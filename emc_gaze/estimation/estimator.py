@@ -18,6 +18,7 @@ from emc_gaze.settings import Settings
 MIN_EYE_SPAN_PX = 22.0  # an iris is then three pixels wide
 MAX_HEAD_TURN_RAD = math.radians(55)
 _MIN_VISIBILITY = 0.5
+_DOUBT_LEAP = 1.6
 _GAP_SHARE = 0.35  # of each new mesh in the running mean of the gap between the branches
 
 
@@ -99,14 +100,17 @@ class Estimator:
             if history.was_valid and history.gap_rad is not None:
                 gap_rad = history.gap_rad + _GAP_SHARE * (gap_rad - history.gap_rad)
             history.gap_rad = gap_rad
-        history.fine = fine
+        before, history.fine = history.fine, fine
         history.anchor = coarse = replace(
             coarse,
             head_state=fine.head_state,
             optical_from_view=fine.optical_from_view,
             angles_rad=fine.angles_rad + history.gap_rad,
         )
-        return _features(face, coarse, fine, coarse if self.settings.blend == "change" else None)
+        features = _features(face, coarse, fine, coarse if self.settings.blend == "change" else None)
+        # Carried landmarks can miss the first frame of a blink, but the network's doubt leaps at once.
+        leapt = face.carried and before is not None and fine.spread_rad[1] > _DOUBT_LEAP * before.spread_rad[1]
+        return replace(features, reason=Reason.BLINK) if leapt and features.reason is Reason.OK else features
 
     def _advance(self, face: Face, history: _History, step_s: float) -> Features:
         settings = self.settings

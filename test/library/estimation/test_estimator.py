@@ -8,6 +8,7 @@ from emc_gaze import Reason, Settings
 from emc_gaze.estimation import model as model_module
 from emc_gaze.estimation.estimator import Estimator, read_still
 from emc_gaze.estimation.model import Model
+from emc_gaze.faces.face import cut_eye_region
 from emc_gaze.faces.finder import FaceFinder
 
 
@@ -30,6 +31,16 @@ def test_patches_are_cut_only_on_every_nth_frame(monkeypatch, period):
     assert cut_at == faces[::period]
     assert fine_frames(features) == list(range(0, 60, period))
     assert len({id(entry.coarse) for entry in features}) == 60
+
+
+def test_lids_that_fall_between_two_meshes_count_as_a_blink():
+    start = next(number for number, row in enumerate(demo_truth()) if not row["eyes_visible"])
+    face = demo_faces()[start - 2]
+    carried = [
+        replace(face, carried=True, stamp_s=n / 30, eye_region=cut_eye_region(demo_images()[n], face.landmarks_px))
+        for n in (start - 1, start)
+    ]
+    assert [entry.reason for entry in run([face, *carried])] == [Reason.OK, Reason.OK, Reason.BLINK]
 
 
 def test_the_lipe_preset_is_the_published_scheme():
