@@ -57,9 +57,9 @@ def _rendered(plan: str, people: int, shared: Path, folder: Path) -> Corpus:
 def _measure(part: Part, shared: Path, folder: Path) -> Iterator[Block | None]:
     real_clips = [shared / "data/clips" / name for name in ("expressive.mp4", "single_face.mp4")]
     clips = real_clips if shared.is_dir() else [DEMO_CLIP]
+    if part in (Part.SPEED, Part.REAL) and not task_path().exists():
+        get_task(shared / "models" if shared.is_dir() else None)
     if part is Part.SPEED:
-        if not task_path().exists():
-            get_task(shared / "models" if shared.is_dir() else None)
         frames = {clip.name: back_and_forth(clip) for clip in clips}
         yield from speed_tables(frames, folder)
         yield parts_table(frames[clips[-1].name], folder)

@@ -3,9 +3,11 @@
 import csv
 import runpy
 from collections.abc import Sequence
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
@@ -19,13 +21,15 @@ def real_tables(shared: Path, models: Sequence[str]) -> list[Table]:
     with (folder / "labels.csv").open() as file:
         labels = list(csv.DictReader(file))
     rows = []
-    for model in models:
-        scores = script["score"](folder, model)
+    for model, backend in [*((model, "auto") for model in models), (models[0], "litert")]:
+        # The script has no option for the back end.
+        with patch.dict(script["score"].__globals__, Tracker=partial(Tracker, backend=backend)):
+            scores = script["score"](folder, model)
         cells = [
             f"{scores[kind]} ({' / '.join(map(str, by_person.values()))})"
             for kind, by_person in scores["people"].items()
         ]
-        rows.append([model, *cells])
+        rows.append([model if backend == "auto" else f"{model}, back end {backend}", *cells])
     centre = _centre_errors(labels)
     rows.append(["Screen centre, all frames", centre, centre])
     note = (
