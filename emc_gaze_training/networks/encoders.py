@@ -91,26 +91,32 @@ class Egnn(_GraphEncoder):
 
     def nodes(self, points_m: Tensor) -> tuple[Tensor, Tensor]:
         """The final features (161, B, width) and coordinates (161, B, 3). Coordinates stay in full precision."""
-        graph, features, coordinates_m = self.graph, self._first_features(points_m), _rows(points_m)
-        for number, layer in enumerate(self.layers):
-            offsets_m = self._offsets_m(coordinates_m)
-            lengths = self.standard(self._edge_lengths_m(offsets_m)).T.reshape(-1, 1)
-            features, messages = layer(graph, features, lengths)
-            if number < len(self.moves):
-                weights = self.moves[number](messages).to(offsets_m.dtype).tanh()
-                coordinates_m = coordinates_m + graph.collect(weights * offsets_m, mean=True)
+        features, coordinates_m = self._passed(points_m)
         nodes = len(GRAPH_NODES)
         return features.reshape(nodes, -1, int(features.shape[1])), coordinates_m.reshape(nodes, -1, 3)
 
     def forward(self, points_m: Tensor) -> Tensor:
-        return self._pool(self.nodes(points_m)[0].flatten(0, 1))
+        return self._pool(self._passed(points_m)[0])
+
+    def _passed(self, points_m: Tensor) -> tuple[Tensor, Tensor]:
+        graph, features, coordinates_m = self.graph, self._first_features(points_m), _rows(points_m)
+        for number, layer in enumerate(self.layers):
+            offsets_m = self._offsets_m(coordinates_m)
+            features, messages = layer(graph, features, self.standard(self._edge_lengths_m(offsets_m)).T.reshape(-1, 1))
+            if number < len(self.moves):
+                weights = self.moves[number](messages).to(offsets_m.dtype).tanh()
+                with torch.autocast(weights.device.type, enabled=False):
+                    steps_m = (weights @ weights.new_ones(1, 3)) * offsets_m  # onnxruntime is slow to broadcast
+                coordinates_m = coordinates_m + graph.collect(steps_m, mean=True)
+        return features, coordinates_m
 
     def _offsets_m(self, coordinates_m: Tensor) -> Tensor:
         return self.graph.join(-coordinates_m, coordinates_m)
 
     def _edge_lengths_m(self, offsets_m: Tensor) -> Tensor:
-        """As (B, edges)."""
-        return length(offsets_m).reshape(int(self.graph.senders.shape[0]), -1).T
+        """As (B, edges). Flattening keeps onnxruntime from moving the transposition, and then broadcasting slowly."""
+        edges = int(self.graph.senders.shape[0])
+        return length(offsets_m).reshape(edges, -1).T.flatten().reshape(-1, edges)
 
 
 def _rows(values: Tensor) -> Tensor:
