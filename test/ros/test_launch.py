@@ -3,6 +3,8 @@ import signal
 from pathlib import Path
 
 import pytest
+from rcl_interfaces.srv import GetParameters
+from rclpy.parameter import parameter_value_to_python
 
 from emc_gaze_msgs.msg import Gaze, Status
 from emc_gaze_ros.graph import NODES
@@ -67,3 +69,27 @@ def test_web_adds_the_page(app):
     process = launch(app, "image_topic:=/usb/image_raw", "web:=true", "web_port:=0")
     app.until(lambda: "The calibration page is at http://127.0.0.1:" in process.log)
     assert "web" in node_processes(process)
+
+
+def test_each_argument_reaches_its_node(app):
+    targets_file = app.folder / "my targets.yaml"
+    targets_file.write_text("targets:\n- {name: cup, position_m: [0, 0.1, 0]}\n")
+    expected = {
+        "landmarks": {"reliable_images": True, "model": "emc", "preset": "full", "use_sim_time": True},
+        "smoother": {"targets_file": str(targets_file), "fixed_frame": "map"},
+    }
+    arguments = [f"{name}:={value}" for values in expected.values() for name, value in values.items()]
+    process = launch(app, *arguments, "hri:=true", "debug:=true", "without:=camera,estimator,calibration")
+    for node, values in expected.items():
+        reply = app.call(GetParameters, f"{node}/get_parameters", names=list(values))
+        assert [str(parameter_value_to_python(value)) for value in reply.values] == list(map(str, values.values()))
+    assert set(node_processes(process)) == {"landmarks", "smoother", "hri", "debug"}
+
+
+def test_a_replay_plays_the_named_topic_and_ends_with_the_bag(app):
+    gazes = app.record(Gaze, "gaze")
+    bag = Path(__file__).parents[1] / "data/v1.mcap"
+    arguments = (f"namespace:={app.namespace}", f"bag:={bag}", "bag_topic:=faces", "bag_rate:=0", "loop:=false")
+    process = app.start("ros2", "launch", "emc_gaze", "replay.launch.py", *arguments)
+    app.until(lambda: gazes)
+    assert process.wait() == 0
