@@ -82,7 +82,7 @@ def view_landmarks(landmarks_px: Array, intrinsics: Intrinsics) -> tuple[Array, 
     rays = intrinsics.rays(landmarks_px[:, :2])
     left, right = EYE_CENTERS @ rays
     optical_from_view = view_frame(left + right, right - left)
-    points = optical_from_view.T @ rays.T  # a row an axis: NumPy is slow along rows of three
+    points: Array = optical_from_view.T @ rays.T  # a row an axis: NumPy is slow along rows of three
     points[:2] /= points[2]
     # Off the axis a pinhole stretches a face by 1/cos one way and 1/cos² the other; the mesh's depth follows the mean.
     points[2] = landmarks_px[:, 2] * (optical_from_view[2, 2] ** 1.5 / intrinsics.fx_px)

@@ -16,9 +16,9 @@ _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "
 
 
 class _Loader(yaml.BaseLoader):
-    def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> str:
+    def construct_scalar(self, node: yaml.ScalarNode) -> str:
         # Text copied from a web page has them, and they look like spaces.
-        if node.style is None and re.match(r"(\w+:|-)?\xa0", str(node.value)):  # type: ignore[union-attr]
+        if node.style is None and re.match(r"(\w+:|-)?\xa0", node.value):
             raise SettingsError(f"line {node.start_mark.line + 1} has a no-break space. Type a plain one there.")
         return super().construct_scalar(node)
 
