@@ -13,6 +13,7 @@ _SIDE = 13  # samples
 _MAX_ITERATIONS = 6
 _SETTLED = 0.2  # samples; after a step this small, far less remains
 _LEAST_TEXTURE = 30.0  # a sum of squared slopes; it keeps a blank window where it is
+_COFACTOR_SIGNS = np.array([[1, -1], [-1, 1]], np.float32)
 
 
 def as_complex(pairs: Array) -> Array:
@@ -50,7 +51,9 @@ class Windows:
         slopes -= slopes.mean(axis=2, keepdims=True)  # so that a change of brightness moves nothing
         self._key = wider[:, 1:-1, 1:-1].reshape(len(wider), -1)
         texture = slopes @ slopes.transpose(0, 2, 1) + np.float32(_LEAST_TEXTURE) * np.eye(2, dtype=np.float32)
-        self._solvers = np.linalg.inv(texture) @ slopes
+        # Written out, because NumPy's inverse wakes OpenBLAS's threads too.
+        determinants = texture[:, :1, :1] * texture[:, 1:, 1:] - texture[:, :1, 1:] ** 2
+        self._solvers = (texture[:, ::-1, ::-1] * _COFACTOR_SIGNS / determinants) @ slopes
 
     def find(self, rgb: Array, guess: Array) -> Array:
         """How far each window has moved in `rgb`, as x and y in samples (2N,). `guess` must be within two or three."""

@@ -52,7 +52,10 @@ class Plane:
 
     @cached_property
     def _from_optical(self) -> Array:
-        return np.linalg.inv(np.column_stack([*self.edges_m, np.cross(*self.edges_m)]))
+        # Written out: NumPy's inverse wakes OpenBLAS's threads, and a moving screen has a new plane on every frame.
+        top, left = self.edges_m
+        normal = np.cross(top, left)
+        return np.array([np.cross(left, normal), np.cross(normal, top), normal]) / (normal @ normal)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from emc_gaze import Face, Tracker
 from emc_gaze.arrays import Array
@@ -65,7 +66,8 @@ def stage_times_ms(frames: Iterable[Array], **settings: Any) -> Counter[str]:
     for number, rgb in enumerate(frames):
         if number == WARM_UP_FRAMES:
             if seen:  # any targets will do: only the cost of applying a profile is measured
-                tracker.calibrate(zip(seen, grid(9), strict=False))
+                with threadpool_limits(1):  # or the fit's threads would spin on into the timed frames
+                    tracker.calibrate(zip(seen, grid(9), strict=False))
             spent_s.clear()
         process(rgb, number / RATE_HZ)
         seen += tracker.faces[:1] if number < WARM_UP_FRAMES else []
