@@ -81,7 +81,7 @@ class Estimator:
         step_s = self._clock.step_s(faces[0].stamp_s) if faces else None
         known = self._histories if step_s is not None else {}
         self._histories = {face.face_id: known.get(face.face_id) or _History(_pupils_m(face)) for face in faces}
-        fines = self.model.read_all_fine(faces if self.settings.fine_period == 1 else [])
+        fines = self._fines(faces) if self.settings.fine_period == 1 else {}
         features = []
         for face in faces:
             history, fine = self._histories[face.face_id], fines.get(face)
@@ -90,6 +90,15 @@ class Estimator:
             )
             history.was_valid = features[-1].reason is Reason.OK
         return features
+
+    def _fines(self, faces: list[Face]) -> dict[Face, Reading]:
+        """Eyes that have stayed shut since their mesh have nothing to read: only the head's pose is new."""
+        held = {
+            face: replace(last, head_state=face.head.state, optical_from_view=face.head.optical_from_view)
+            for face in faces
+            if face.blinking and face.carried and (last := self._histories[face.face_id].fine)
+        }
+        return held | self.model.read_all_fine([face for face in faces if face not in held])
 
     def _led(self, face: Face, history: _History, fine: Reading) -> Features:
         """With pixels read on every frame, they give the gaze's motion, and the noisier landmarks a slow correction."""

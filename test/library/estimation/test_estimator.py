@@ -43,6 +43,16 @@ def test_lids_that_fall_between_two_meshes_count_as_a_blink():
     assert [entry.reason for entry in run([face, *carried])] == [Reason.OK, Reason.OK, Reason.BLINK]
 
 
+def test_eyes_that_stay_shut_between_meshes_are_not_read():
+    first, later = demo_faces()[10], demo_faces()[200]
+    shut = replace(later, stamp_s=first.stamp_s + 0.03, carried=True, blinking=True)
+    opened, held, again = run([first, shut, replace(shut, stamp_s=first.stamp_s + 0.06, carried=False)])
+    assert held.reason is Reason.BLINK
+    assert held.fine.angles_rad is opened.fine.angles_rad
+    assert (held.fine.head_state == later.head.state).all()
+    assert np.hypot(*(again.fine.angles_rad - opened.fine.angles_rad)) > 0.1
+
+
 def test_the_lipe_preset_is_the_published_scheme():
     settings = Settings.from_preset("lipe")
     layout = Model(settings.model).fine.layout
