@@ -32,10 +32,12 @@ def test_after_a_break_in_time_nothing_of_the_old_gaze_shows(corners, stamp_s):
 
 @pytest.mark.parametrize("stamp_s", [0, 1.7e9])
 def test_with_stamps_that_never_advance_tracking_goes_on(corners, stamp_s):
-    tracker = Tracker()
-    gazes = [tracker.process(rgb, stamp_s)[0] for rgb in [corners[0]] * 2 + [corners[1]] * 12]
+    tracker, timed, images = Tracker(), Tracker(), [corners[0]] * 2 + [corners[1]] * 12
+    gazes = [tracker.process(rgb, stamp_s)[0] for rgb in images]
+    expected = [timed.process(rgb, number / 30)[0].direction for number, rgb in enumerate(images)]
     assert {gaze.face_id for gaze in gazes} == {1}
-    assert degrees_between(gazes[-1].direction, tracker.estimate(tracker.observe(corners[1])[0]).direction) < 1.5
+    assert degrees_between(gazes[0].direction, gazes[-1].direction) > 10
+    assert degrees_between([gaze.direction for gaze in gazes], expected).max() < 0.05
     assert tracker.process(np.zeros_like(corners[0]), stamp_s) == []
 
 
