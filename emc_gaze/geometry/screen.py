@@ -55,7 +55,7 @@ class Plane:
         # Written out: NumPy's inverse wakes OpenBLAS's threads, and a moving screen has a new plane on every frame.
         top, left = self.edges_m
         normal = np.cross(top, left)
-        return np.array([np.cross(left, normal), np.cross(normal, top), normal]) / (normal @ normal)
+        return np.asarray([np.cross(left, normal), np.cross(normal, top), normal] / (normal @ normal))
 
 
 @dataclass(frozen=True)
