@@ -20,6 +20,16 @@
         <transport_id>emc_gaze_udp</transport_id>
       </userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
+      <!-- A starting process greets its peers before it listens, and so often misses their answers.
+           It then waits for their next announcement, which by default is up to 3 s away. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement>
+            <sec>0</sec>
+            <nanosec>500000000</nanosec>
+          </leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>

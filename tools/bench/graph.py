@@ -7,17 +7,19 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import cv2
 import numpy as np
 import rclpy
-from ament_index_python import get_package_prefix
+from ament_index_python import get_package_prefix, get_package_share_path
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
 from rclpy.time import Time
 
 from emc_gaze.arrays import Array
 from emc_gaze_msgs.msg import Gazes
-from emc_gaze_ros.graph import NODES, PACKAGE
+from emc_gaze_ros.graph import NODES, PACKAGE, environment
 from emc_gaze_training.evaluation.document import Table
 from tools.bench.footage import RATE_HZ, SIZE_PX
 
@@ -34,23 +36,31 @@ def graph_table(frames: Array, folder: Path) -> Table:
     for rgb in [*frames, *frames[::-1], *frames, *frames[::-1]]:
         writer.write(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))
     writer.release()
-    rclpy.init()
+    # Under Fast DDS's defaults, the first gaze would time this listener's next announcement, not the tracker's start.
+    with patch.dict(os.environ, environment(get_package_share_path(PACKAGE))):
+        rclpy.init()
+        listener = rclpy.create_node("bench", namespace=_NAMESPACE)
     try:
         five = [spec.name for spec in NODES if spec.wanted({})]
-        rows = [["one process", *_measure(["tracker"], clip)], ["five processes", *_measure(five, clip)]]
+        rows = [
+            ["one process", *_measure(listener, ["tracker"], clip)],
+            ["five processes", *_measure(listener, five, clip)],
+        ]
     finally:
+        listener.destroy_node()
         rclpy.shutdown()
         clip.unlink()
     return Table(
         "The ROS graph",
-        f"{_TIMED_S:g} s of 640x480 JPEG frames at {RATE_HZ} Hz. Latency is from the image's stamp to a subscriber.",
+        f"{_TIMED_S:g} s of 640x480 JPEG frames at {RATE_HZ} Hz. Latency is from the image's stamp to a subscriber, "
+        "which runs first and has the shipped Fast DDS profile.",
         ["Graph", "Share of a core", "Resident, MB", "Latency, median / p99, ms", "Frames lost", "First gaze, s"],
         rows,
     )
 
 
-def _measure(executables: Sequence[str], clip: Path) -> list[str]:
-    node, executor = rclpy.create_node("bench", namespace=_NAMESPACE), SingleThreadedExecutor()
+def _measure(node: Node, executables: Sequence[str], clip: Path) -> list[str]:
+    executor = SingleThreadedExecutor()
     executor.add_node(node)
     arrivals: list[tuple[float, float, bool]] = []
 
@@ -62,7 +72,7 @@ def _measure(executables: Sequence[str], clip: Path) -> list[str]:
         while time.monotonic() < end_s and not (until_gaze and arrivals and arrivals[-1][2]):
             executor.spin_once(timeout_sec=0.1)
 
-    node.create_subscription(Gazes, "gazes", on_gazes, 100)
+    subscription = node.create_subscription(Gazes, "gazes", on_gazes, 100)
     arguments = ["--ros-args", "--log-level", "error", "-r", f"__ns:={_NAMESPACE}", "-p", f"source:='{clip}'"]
     started_s = time.time()
     programs = Path(get_package_prefix(PACKAGE)) / "lib" / PACKAGE
@@ -83,7 +93,8 @@ def _measure(executables: Sequence[str], clip: Path) -> list[str]:
             process.send_signal(signal.SIGINT)
         for process in processes:
             process.wait()
-        node.destroy_node()
+        node.destroy_subscription(subscription)
+        executor.remove_node(node)
     stamps_s, received_s, _ = np.array(arrivals).T
     median_ms, worst_ms = 1000 * np.quantile(received_s - stamps_s, [0.5, 0.99])
     lost = 1 - len(stamps_s) / (round(np.ptp(stamps_s) * RATE_HZ) + 1)
