@@ -11,6 +11,7 @@ from emc_gaze.calibration.bindings import Bindings
 from emc_gaze.calibration.collection import Collection
 from emc_gaze.calibration.draft import Draft
 from emc_gaze.calibration.events import Event
+from emc_gaze.calibration.gaps import RunningGap
 from emc_gaze.calibration.profile import Profile, load_profile
 from emc_gaze.calibration.ray import gaze_from_features
 from emc_gaze.errors import CalibrationError, ErrorCode, SettingsError, StorageError
@@ -37,13 +38,19 @@ class Calibrator:
         self.names: WeakKeyDictionary[Profile, str] = WeakKeyDictionary()  # of the profiles that are saved
         self.on_event: Callable[[Event], None] = lambda _: None  # told of each look that ends, and of each click
         self._owner, self._claimed_s = "", -math.inf
+        self._gaps: dict[int, RunningGap] = {}
 
     def apply(self, frame: list[Features]) -> list[Gaze]:
         """The gaze of each face of one frame. Call it for frames with no face too."""
         self.bindings.see([features.face_id for features in frame])
-        return [
-            gaze_from_features(features, self.screen, self.bindings.profile(features.face_id)) for features in frame
-        ]
+        known, self._gaps, gazes = self._gaps, {}, []
+        for features in frame:
+            profile, running = self.bindings.profile(features.face_id), known.get(features.face_id)
+            if running is None or running.profile is not profile:
+                running = RunningGap(profile)
+            self._gaps[features.face_id] = running
+            gazes.append(gaze_from_features(features, self.screen, profile, running.update(features)))
+        return gazes
 
     def claim(self, client: str, now_s: float, *, to_start: bool = False) -> None:
         """Keep clients out of each other's draft. One that is fitted, or left alone for a while, may be replaced."""

@@ -26,14 +26,14 @@ _WIDE_YAW_STRETCH = 0.2
 _HEAD_ONLY_RADIUS_RAD = math.radians(30)
 
 
-def gaze_from_features(features: Features, screen: Screen, profile: Profile | None) -> Gaze:
-    """A profile brings its own screen; `screen` serves without one."""
+def gaze_from_features(features: Features, screen: Screen, profile: Profile | None, gap: Array | None = None) -> Gaze:
+    """A profile brings its own screen; `screen` serves without one. `gap` replaces this frame's `branch_gap`."""
     state = features.coarse.head_state
     head_direction = direction_from_angles(state[3:5])
     if features.reason in (Reason.EYES_TOO_SMALL, Reason.HEAD_TURNED):
         direction, radius_rad = head_direction, _HEAD_ONLY_RADIUS_RAD
     else:
-        direction, radius_rad = _blend(features, profile)
+        direction, radius_rad = _blend(features, profile, gap)
     return Gaze(
         face_id=features.face_id,
         stamp_s=features.stamp_s,
@@ -47,17 +47,29 @@ def gaze_from_features(features: Features, screen: Screen, profile: Profile | No
     )
 
 
-def _blend(features: Features, profile: Profile | None) -> tuple[Array, float]:
-    coarse_head, fine_head = (profile.coarse, profile.fine) if profile else (None, None)
+def branch_gap(features: Features, profile: Profile | None) -> Array | None:
+    """The anchor's direction less the fine branch's, where there are both."""
+    coarse_head, fine_head = _heads(profile)
+    if features.fine is None or features.anchor is None:
+        return None
+    return np.asarray(_direction(features.anchor, coarse_head) - _direction(features.fine, fine_head))
+
+
+def _heads(profile: Profile | None) -> tuple[RidgeHead | None, RidgeHead | None]:
+    return (profile.coarse, profile.fine) if profile else (None, None)
+
+
+def _blend(features: Features, profile: Profile | None, gap: Array | None) -> tuple[Array, float]:
+    coarse_head, fine_head = _heads(profile)
     # A profile made without eye pixels has no fine head, and calibrated coarse beats uncalibrated fine.
     if features.fine is None or (profile is not None and fine_head is None):
         return _direction(features.coarse, coarse_head), _radius_rad(features.coarse, coarse_head, profile)
-    direction = anchor = _direction(features.fine, fine_head)
-    if features.anchor is not None:
-        anchor = _direction(features.anchor, coarse_head)
-        direction = direction + _ANCHOR_SHARE * (anchor - direction)
+    direction = _direction(features.fine, fine_head)
     if features.coarse_weight:
+        anchor = _direction(features.anchor, coarse_head) if features.anchor else direction
         direction = direction + features.coarse_weight * (_direction(features.coarse, coarse_head) - anchor)
+    if gap is not None or (gap := branch_gap(features, profile)) is not None:
+        direction = direction + _ANCHOR_SHARE * gap
     return unit(direction), _radius_rad(features.fine, fine_head, profile)
 
 

@@ -101,10 +101,10 @@ class Estimator:
         return held | self.model.read_all_fine([face for face in faces if face not in held])
 
     def _led(self, face: Face, history: _History, fine: Reading) -> Features:
-        """With pixels read on every frame, they give the gaze's motion, and the noisier landmarks a slow correction."""
-        coarse = history.anchor
+        """With pixels read on every frame, only a new mesh has an anchor, and `coarse` moves with the pixels."""
+        coarse, anchor = history.anchor, None
         if coarse is None or history.gap_rad is None or not face.carried:
-            coarse = self.model.coarse.read(face)
+            coarse = anchor = self.model.coarse.read(face)
             gap_rad = coarse.angles_rad - fine.angles_rad
             if history.was_valid and history.gap_rad is not None:
                 gap_rad = history.gap_rad + _GAP_SHARE * (gap_rad - history.gap_rad)
@@ -116,7 +116,7 @@ class Estimator:
             optical_from_view=fine.optical_from_view,
             angles_rad=fine.angles_rad + history.gap_rad,
         )
-        features = _features(face, coarse, fine, coarse if self.settings.blend == "change" else None)
+        features = _features(face, coarse, fine, anchor if self.settings.blend == "change" else None)
         # Carried landmarks can miss the first frame of a blink, but the network's doubt leaps at once.
         leapt = face.carried and before is not None and fine.spread_rad[1] > _DOUBT_LEAP * before.spread_rad[1]
         return replace(features, reason=Reason.BLINK) if leapt and features.reason is Reason.OK else features

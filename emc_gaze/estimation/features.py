@@ -23,7 +23,7 @@ class Reading:
 class Features:
     """The gaze is a fixed mix of `fine` and `anchor`, plus `coarse_weight * (coarse - anchor)`.
 
-    Without an anchor `fine` stands in for it, which gives LIPE V2's own blend.
+    Without an anchor `fine` stands in for it, which gives LIPE V2's own blend. A frame between two meshes has none.
     """
 
     face_id: int

@@ -9,8 +9,8 @@ import numpy as np
 from emc_gaze import Gaze, Target, Tracker
 from emc_gaze.arrays import Array
 from emc_gaze.attention import CAMERA, AttentionTarget, AttentionTracker
+from emc_gaze.calibration.calibrator import Calibrator
 from emc_gaze.calibration.profile import Profile
-from emc_gaze.calibration.ray import gaze_from_features
 from emc_gaze.estimation.features import Features
 from emc_gaze.faces.face import Face
 from emc_gaze.geometry.angles import angle_between_rad
@@ -47,10 +47,11 @@ class _Run:
         self.features: list[list[Features]] = [self.tracker.estimator.update(faces) for faces in self.faces]
 
     def gazes(self, profile: Profile | None = None) -> list[list[Gaze]]:
-        smoother, screen = Smoother(self.tracker.settings), self.tracker.screen
-        return [
-            smoother.update([gaze_from_features(each, screen, profile) for each in frame]) for frame in self.features
-        ]
+        tracker = self.tracker
+        smoother, calibrator = Smoother(tracker.settings), Calibrator(tracker.model, tracker.screen, tracker.settings)
+        if profile is not None:
+            calibrator.bindings.bind(profile, None)
+        return [smoother.update(calibrator.apply(frame)) for frame in self.features]
 
     def profile(self) -> Profile | None:
         samples = [
