@@ -142,11 +142,10 @@ class FaceFinder:
         box = Box.of_landmarks(carried_px)
         if follower.age * (2 if follower.eyes_moved else 1) < self.settings.mesh_period:
             return _Mesh(carried_px, box, follower)
-        mesh = self._mesh(rgb, box)
-        if mesh is None or follower.eyes_moved:
-            return mesh
-        # Only the head has moved, so the meshes differ mostly by their noise. Held for frames, it would show.
-        landmarks_px = (carried_px + mesh.landmarks_px) / 2
+        # The mesh errs differently on a mirror image, so taking turns averages more of its error away.
+        if (mesh := self._mesh(rgb, box, mirrored=follower.meshes % 2 == 1)) is None:
+            return None
+        landmarks_px = follower.merged(carried_px, mesh.landmarks_px)
         return _Mesh(landmarks_px, Box.of_landmarks(landmarks_px))
 
     def _search(self, rgb: Array, known: list[_Mesh], *, far: bool, window: Box | None = None) -> list[_Mesh]:

@@ -9,10 +9,11 @@ import numpy as np
 from emc_gaze.arrays import Array
 from emc_gaze.faces.face import eye_span_px
 from emc_gaze.faces.windows import Windows, as_complex, grey_at, sample_grid
-from emc_gaze.geometry.mesh import EYE_CENTERS
+from emc_gaze.geometry.mesh import EYE_CENTERS, EYE_CORNERS, GRAPH_NODES, NODES_PER_EYE
 
 # Places with texture that gaze and lids hardly move: brow ends, nose bridge and tip, nostrils, sides of the sockets.
 _STABLE = np.array([107, 336, 70, 300, 6, 4, 98, 327, 226, 446, 244, 464])
+_EYES = GRAPH_NODES[: 2 * NODES_PER_EYE].reshape(2, -1)
 _SPAN = 64  # samples between the outer eye corners; all lengths here are in these
 _EYE_SIZE = (22, 10)
 _EYE_GRID = sample_grid(*_EYE_SIZE)
@@ -46,6 +47,7 @@ class Follower:
         self._solver = cv2.invert(self._columns, flags=cv2.DECOMP_SVD)[1]
         self._eye_grid_px = _EYE_GRID * self._step_px
         self._key_eyes = self._eyes(rgb, landmarks_px)
+        self.meshes: int = before.meshes + 1 if before else 1  # of this face so far
         self.age = 0
         self.eyes_moved = False  # since the mesh
 
@@ -79,6 +81,13 @@ class Follower:
             self._eye_noise.append(change)
         self.eyes_moved = excess > _SLIGHT_CHANGE
         return None if excess > _BLINK_CHANGE or (wary and self.eyes_moved) else landmarks_px
+
+    def merged(self, carried_px: Array, meshed_px: Array) -> Array:
+        """Their mean, as one mesh's noise would show for many frames. Eyes that have moved keep their new shape."""
+        mean_px: Array = (carried_px + meshed_px) / 2
+        if self.eyes_moved:
+            mean_px[_EYES] = meshed_px[_EYES] + (mean_px - meshed_px)[EYE_CORNERS].mean(axis=1, keepdims=True)
+        return mean_px
 
     def _eyes(self, rgb: Array, landmarks_px: Array) -> Array:
         """Both eye openings, of length one together. Each is about its own mean, so side light counts for nothing."""

@@ -36,7 +36,7 @@ def test_one_bad_mesh_counts_for_a_part_and_none_at_all_around_a_blink(calibrate
     blink = [replace(bad, reason=Reason.BLINK), bad, bad]
     assert last_direction(calibrated, blink) == pytest.approx(usual)
     whole_deg = degrees_between(gaze_from_features(bad, None, calibrated.profile).direction, usual)
-    assert 0.2 < degrees_between(last_direction(calibrated, [bad]), usual) / whole_deg < 0.5
+    assert 0.1 < degrees_between(last_direction(calibrated, [bad]), usual) / whole_deg < 0.3
 
 
 @pytest.mark.parametrize("change", ["profile", "face"])

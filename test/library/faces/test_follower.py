@@ -6,7 +6,7 @@ from looks import looks
 
 from emc_gaze.faces.finder import FaceFinder
 from emc_gaze.faces.follower import Follower
-from emc_gaze.geometry.mesh import RIGID
+from emc_gaze.geometry.mesh import PUPILS, RIGID
 
 
 def follower():
@@ -56,3 +56,17 @@ def test_the_mesh_is_spared_only_where_pixels_tell_the_gaze(monkeypatch, keep_ey
     assert abs(sum(not face.carried for face in faces) - len(calls)) <= 2
     apart_px = [face.landmarks_px - demo_faces()[n].landmarks_px for face, n in zip(faces, frames, strict=True)]
     assert np.linalg.norm(np.array(apart_px)[:, RIGID, :2], axis=2).mean() < 1.2
+
+
+@pytest.mark.parametrize(("then", "pupil_share"), [((0.5, 0.4), 0.5), ((0.7, 0.4), 1.0)], ids=["at rest", "moved"])
+def test_a_new_mesh_is_averaged_with_the_carried_one_except_for_eyes_that_moved(then, pupil_share):
+    table = looks()
+    rgb = table.images[table.at((0.5, 0.4))]
+    following = Follower(rgb, FaceFinder().observe(rgb)[0].landmarks_px)
+    following.follow(rgb, wary=False)
+    carried_px = following.follow(table.images[table.at(then)], wary=False)
+    meshed_px = carried_px + np.array([2.0, 0, 0])
+    meshed_px[PUPILS, 1] += 3
+    change_px = following.merged(carried_px, meshed_px) - carried_px
+    assert change_px[:, 0] == pytest.approx(1, abs=1e-3)
+    assert change_px[PUPILS, 1] == pytest.approx(3 * pupil_share, abs=1e-3)
