@@ -155,14 +155,19 @@ class FaceFinder:
         for box in sorted(boxes, key=lambda box: -box.side_px):
             nearest = min(meshes, key=lambda mesh: box.offset(mesh.box), default=None)
             offset = box.offset(nearest.box) if nearest else math.inf
-            if offset < _STUCK_OFFSET or (offset > _SAME_FACE_OFFSET and len(meshes) >= self.settings.max_faces):
+            # A search for small faces sees parts of a near one, and takes a spectacle lens for a face of its own.
+            if offset < (_SAME_FACE_OFFSET if far else _STUCK_OFFSET):
+                continue
+            if offset > _SAME_FACE_OFFSET and len(meshes) >= self.settings.max_faces:
                 continue
             if (far or window) and not self._confirms(rgb, box):
                 continue
             # The second pass sees the face framed as video frames will be.
             rough = self._mesh(rgb, box)
             if found := rough and self._mesh(rgb, rough.box):
-                meshes = [mesh for mesh in meshes if found.box.offset(mesh.box) > _SAME_FACE_OFFSET] + [found]
+                others = [mesh for mesh in meshes if found.box.offset(mesh.box) > _SAME_FACE_OFFSET]
+                if not far or len(others) == len(meshes):
+                    meshes = [*others, found]
         return sorted(meshes, key=lambda mesh: -mesh.box.side_px)[: self.settings.max_faces]
 
     def _confirms(self, rgb: Array, box: Box) -> bool:

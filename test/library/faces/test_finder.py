@@ -138,3 +138,12 @@ def test_pupils_of_real_portraits_lie_where_they_were_marked(shared, monkeypatch
 def test_no_frame_of_a_clip_without_faces_passes_for_one(shared):
     finder = FaceFinder()
     assert not any(finder.observe(frame.rgb) for frame in VideoSource(shared / "data/clips/no_face.mp4"))
+
+
+@pytest.mark.parametrize("name", ["p1/run10/image14.jpg", "p1/run02/image5.jpg"])
+def test_a_spectacle_lens_does_not_take_the_place_of_its_wearer(shared, monkeypatch, name):
+    monkeypatch.setenv("EMC_GAZE_MODEL_DIR", str(shared / "models"))
+    rgb = cv2.cvtColor(cv2.imread(str(shared / "data/clickdots" / name)), cv2.COLOR_BGR2RGB)
+    finder = FaceFinder(backend="litert", search_period_s=0.0)
+    faces = finder.observe(rgb) + [face for number in range(3) for face in finder.update(rgb, number / 30)]
+    assert [face.eye_span_px > 110 for face in faces] == [True] * 4
