@@ -23,7 +23,7 @@ from emc_gaze_training.simulator.plans import plan_sitting
 from emc_gaze_training.simulator.randomness import stream
 from tools.bench.footage import RATE_HZ
 
-PEOPLE = 6
+PEOPLE = 30
 _FILM = Format("film", version=1, max_unpacked_mb=256)
 _LOOKS = 9
 _LOOK_S = 1.1
