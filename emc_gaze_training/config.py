@@ -31,7 +31,7 @@ class BranchConfig(_Section):
     hidden: int = option(128, "Width of the hidden layers.", 4, 2048)
     embedding: int = option(32, "Width of the embedding that the ridge head reads.", 2, 512)
     dropout: float = option(0.0, "Dropout in the hidden layers.", 0, 0.9)
-    landmarks: str = option("lids", "Landmarks of each eye that it sees.", among=("none", "four", "lids", "all"))
+    landmarks: str = option("lids", "What it sees about each eye.", among=("none", "four", "lids", "all", "face"))
     mirror: bool = option(True, "Whether a mirrored face gives exactly the mirrored gaze.")
     channels: int = option(16, "Channels of the first convolution; the others are multiples.", 4, 256)
     anchor: str = option("corners", "What the patches are centred on.", among=("corners", "pupil"))
@@ -45,6 +45,7 @@ class BranchConfig(_Section):
     frame: str = option("centered", "emc: the landmarks' frame.", among=("raw", "centered", "canonical"))
     iris_edges: bool = option(True, "emc: whether the irises and anchors have edges; false is the published graph.")
     iris_invariants: bool = option(True, "emc: whether it reads the distances from each iris to lids and corners.")
+    gaze_axes: str = option("head", "emc: the frame in which it predicts the gaze.", among=("head", "view"))
     pose_residual: bool = option(True, "emc: whether a small network adds an offset from the head's angles.")
     head: str = option("ray", "What calibration fits: the ray's error, or screen points.", among=("ray", "screen"))
     ridge_lambda: float = option(0.001, "The penalty of the screen head.", 1e-9, 1e3)
@@ -83,8 +84,9 @@ class AugmentConfig(_Section):
 
 @dataclass(frozen=True, kw_only=True)
 class LossConfig(_Section):
-    """Weights beside the query loss's 1. Zero switches a loss off."""
+    """The query loss's shape, and the other losses' weights beside its 1. A weight of zero switches a loss off."""
 
+    knee_rad: float = option(0.0, "The query loss is quadratic below this error and linear above it.", 0, 1)
     direction: float = option(0.5, "Uncalibrated 3D direction.", 0, 100)
     consistency: float = option(0.0, "Agreement with the embedding of the canonical view.", 0, 100)
     continuity: float = option(0.0, "Frame-to-frame steps during pursuit.", 0, 100)

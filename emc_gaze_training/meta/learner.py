@@ -20,6 +20,7 @@ from emc_gaze_training.networks.multirate import CoarseMlp, FineCnn, FineLipe
 
 NETWORKS: dict[str, Callable[[BranchConfig], Branch]] = {"mlp": CoarseMlp, "cnn": FineCnn, "lipe": FineLipe, "emc": Emc}
 COVERAGE = 0.9
+_USUAL_ERROR_RAD = 0.1  # keeps the query loss's weight about the same at any knee
 _CONSISTENCY_EVERY = 4  # of the queries; a second pass over them all would be two fifths of a step
 
 
@@ -101,7 +102,7 @@ class BranchLearner(nn.Module):
         counted = counted_queries(episodes, visible)
         misses_rad = sizes_rad.detach() - radii_rad
         losses = taught | {
-            "query": _mean(sizes_rad[..., 1], counted[..., 1]),
+            "query": _mean(_rounded(sizes_rad[..., 1], weights.knee_rad), counted[..., 1]),
             "direction": _mean(sizes_rad[..., 0], counted[..., 0]),
             "spread": _mean(torch.maximum(COVERAGE * misses_rad, (COVERAGE - 1) * misses_rad), counted),
             "visibility": F.binary_cross_entropy_with_logits(output.visibility_logit, visible.float()),
@@ -125,6 +126,11 @@ def counted_queries(episodes: Episodes, visible: Tensor) -> Tensor:
 
 def _length(error_rad: Tensor) -> Tensor:
     return (error_rad.square().sum(dim=-1) + 1e-8).sqrt()
+
+
+def _rounded(size_rad: Tensor, knee_rad: float) -> Tensor:
+    """The pseudo-Huber loss: RMSE is mostly the few large errors, which a plain mean cares little for."""
+    return ((size_rad**2 + knee_rad**2).sqrt() - knee_rad) * (1 + knee_rad / _USUAL_ERROR_RAD)
 
 
 def _mean(values: Tensor, counted: Tensor) -> Tensor:

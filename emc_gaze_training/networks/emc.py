@@ -1,7 +1,7 @@
 """EMC-Gaze: a landmark-only network around an equivariant graph encoder.
 
-The encoder cannot see the head's rotation. So the network predicts the gaze along the head's own axes, and the head's
-pose turns that into the view frame.
+The encoder cannot see the head's rotation. So the network either predicts the gaze along the head's own axes, for the
+head's pose to turn into the view frame, or in that frame itself, from the few landmarks of `Placement`.
 """
 
 from collections.abc import Callable
@@ -127,7 +127,9 @@ class Emc(Branch):
             *(standard(measure(points_m)) for measure, standard in zip(self.measures, self.standards, strict=True)),
         ]
         output: BranchOutput = self.both(self.eye(torch.cat(parts, dim=2)))
-        angles_rad = _view_from_head_angles(output.angles_rad, head_angles_rad)
+        angles_rad = output.angles_rad
+        if self.config.gaze_axes == "head":
+            angles_rad = _view_from_head_angles(angles_rad, head_angles_rad)
         if self.config.head == "ray":
             angles_rad = angles_rad + self.pose_offset(head_angles_rad)
         return output._replace(angles_rad=angles_rad)

@@ -4,16 +4,19 @@ import torch
 from torch import Tensor, nn
 
 from emc_gaze.geometry.mesh import GRAPH_NODES, NODES_PER_EYE
+from emc_gaze_training.networks.graph import NODE_OF, mirror_nodes
 
 # Mesh indices of the image-left eye; the other eye's are their mirror images. The corners come first.
 _FOUR = [33, 133, 468, 159]  # LIPE's outer corner, inner corner, pupil and lid
 _LIDS = [*_FOUR, 469, 470, 471, 472, 160, 158, 161, 157, 144, 145, 153, 163, 154, 105]
 _EYE = GRAPH_NODES[:NODES_PER_EYE].tolist()
+_ALL = _LIDS + [index for index in _EYE if index not in _LIDS]
 _SETS = {
     "none": _FOUR[:2],
     "four": _FOUR,
     "lids": _LIDS,
-    "all": _LIDS + [index for index in _EYE if index not in _LIDS],
+    "all": _ALL,
+    "face": _ALL + GRAPH_NODES[2 * NODES_PER_EYE :].tolist(),
 }
 _MIN_SPREAD_M = 0.0003
 _HEAD_ANGLE_SCALE_RAD = 0.25
@@ -46,10 +49,10 @@ class EyeGeometry(nn.Module):
 
     def __init__(self, landmarks: str) -> None:
         super().__init__()
-        left = torch.tensor([_EYE.index(index) for index in _SETS[landmarks]])
+        left = torch.tensor([NODE_OF[index] for index in _SETS[landmarks]])
         coordinates = 0 if landmarks == "none" else 3 * len(left)
         self.width = coordinates + 3
-        self.register_buffer("nodes", torch.stack([left, left + NODES_PER_EYE]), persistent=False)
+        self.register_buffer("nodes", torch.stack([left, mirror_nodes()[left]]), persistent=False)
         self.register_buffer("point_signs", torch.tensor([[[1.0, 1, 1]], [[-1, 1, 1]]]), persistent=False)
         self.register_buffer("angle_signs", torch.tensor([[1.0, 1, 1], [-1, 1, -1]]), persistent=False)
         self.register_buffer("mean_m", torch.zeros(coordinates))

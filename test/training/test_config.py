@@ -35,7 +35,7 @@ def test_numbers_and_truths_are_read_as_they_were_meant(tmp_path):
         ("episodes.samples_per_target=6", "between 1 and 5"),
         ("run.learning_rate=nan", "between"),
         ("episodes.queries=2", "pursuit_run cannot exceed"),
-        ("coarse.network=cnn", "landmarks alone"),
+        ("coarse.network=mlp", "node_width is a setting of the network emc"),
         ("distil.student=fine", "no fine branch"),
         ("steps=3", "section.key=value"),
     ],
@@ -43,6 +43,11 @@ def test_numbers_and_truths_are_read_as_they_were_meant(tmp_path):
 def test_a_bad_override_is_explained(override, message):
     with pytest.raises(SettingsError, match=message):
         load_config("emc", [override])
+
+
+def test_a_coarse_branch_may_not_read_pixels():
+    with pytest.raises(SettingsError, match="landmarks alone"):
+        load_config("multirate", ["coarse.network=cnn"])
 
 
 @pytest.mark.parametrize(

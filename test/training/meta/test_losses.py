@@ -7,6 +7,7 @@ from training import small
 
 from emc_gaze_training.data.labelled import BIN_WIDTH_RAD
 from emc_gaze_training.meta.distillation import Distillation
+from emc_gaze_training.meta.learner import counted_queries
 from emc_gaze_training.networks.branch import BranchOutput
 from emc_gaze_training.teachers.teacher import normal_labels
 
@@ -57,6 +58,16 @@ def test_a_weight_of_zero_switches_a_loss_off(name):
     torch.testing.assert_close(small.learner(off)(episodes)[0], total - 2 * parts[f"coarse/{name}"])
 
 
+def test_a_knee_makes_the_query_loss_quadratic_below_it():
+    episodes = small.sampler(small.config()).draw(2)
+    plain, rounded = (small.learner(small.config("emc", f"loss.knee_rad={knee}")).eval() for knee in (0, 1))
+    branch = plain.branches["coarse"]
+    sizes_rad = branch.errors(branch.read(branch.inputs(episodes)[0]), episodes)[1][..., 1]
+    sizes_rad = sizes_rad[counted_queries(episodes, episodes.columns["visible"])[..., 1]].detach()
+    assert plain(episodes)[1]["coarse/query"] == pytest.approx(sizes_rad.mean(), rel=1e-4)
+    assert rounded(episodes)[1]["coarse/query"] == pytest.approx(11 * sizes_rad.square().mean() / 2, rel=0.1)
+
+
 def test_continuity_counts_pursuit_frames_only():
     config = small.config()
     episodes = small.sampler(config).draw(2)
@@ -67,7 +78,7 @@ def test_continuity_counts_pursuit_frames_only():
 def test_chunks_give_the_same_loss_and_gradients():
     episodes, results = small.sampler(small.config()).draw(2), []
     for chunk in (0, 7):
-        learner = small.learner(small.config("emc", f"episodes.chunk={chunk}")).train()
+        learner = small.learner(small.config("emc", f"episodes.chunk={chunk}", "coarse.dropout=0")).train()
         total, _ = learner(episodes)
         total.backward()
         results.append([total, *(parameter.grad for parameter in learner.parameters() if parameter.grad is not None)])

@@ -61,11 +61,19 @@ def test_the_canonical_frame_is_appendix_a():
 
 
 def test_the_gaze_turns_with_the_head():
-    model, (landmarks_m, angles_rad) = network("coarse.frame=canonical", "coarse.pose_residual=false"), small.inputs()
+    model = network("coarse.frame=canonical", "coarse.pose_residual=false", "coarse.gaze_axes=head")
+    landmarks_m, angles_rad = small.inputs()
     frontal_rad = model(canonical(landmarks_m, angles_rad), torch.zeros_like(angles_rad)).angles_rad.detach().numpy()
     turned = np.einsum("nij,nj->ni", view_from_head(angles_rad).numpy(), direction_from_angles(frontal_rad))
     assert angles_rad.abs().max() > 0.1
     np.testing.assert_allclose(model(landmarks_m, angles_rad)[0].detach(), angles_from_direction(turned), atol=1e-5)
+
+
+def test_in_the_view_frame_the_head_s_pose_does_not_turn_the_gaze():
+    model = network("coarse.frame=canonical", "coarse.pose_residual=false", "coarse.gaze_axes=view")
+    landmarks_m, angles_rad = small.inputs()
+    frontal = model(canonical(landmarks_m, angles_rad), torch.zeros_like(angles_rad))
+    torch.testing.assert_close(model(landmarks_m, angles_rad).angles_rad, frontal.angles_rad, atol=1e-5, rtol=0)
 
 
 def test_the_rotation_is_the_one_that_the_head_s_angles_came_from():
