@@ -25,6 +25,7 @@ _TICK_S = 0.02
 _PROBE_S = 0.2
 _ANSWER_S = 5.0  # a frame that is refused gets no answer
 _MAX_LATE_S = 0.5
+_DISCOVERY_S = 3.5  # Fast DDS may find an app that already runs only at its next announcement, 3 s on
 
 
 def played_image_topic(bag: Bag) -> str:
@@ -79,7 +80,7 @@ class Playing(threading.Thread):
         """Only a frame that comes out at the end shows that every link is up, so empty ones go in until one does."""
         info, frames = self._bag.first(Role.CAMERA_INFO), self._publishers[self._bag.frames_role]
         blank = _blank_frame(self._bag.frames_kind)
-        ready = False
+        ready, discovered_s = False, time.monotonic() + _DISCOVERY_S
         while not ready and not self._closing.is_set():
             if info:  # it follows the image that it describes
                 self._publishers[Role.CAMERA_INFO].publish(info.data)
@@ -89,6 +90,7 @@ class Playing(threading.Thread):
             if not ready:
                 self._on_waiting()
                 self._closing.wait(_TICK_S)
+        self._closing.wait(discovered_s - time.monotonic())
 
     def _is_heard(self) -> bool:
         needed = self._publishers.keys() & {Role.CAMERA_INFO, Role.EVENTS, Role.MEMORY}
