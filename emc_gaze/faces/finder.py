@@ -133,9 +133,11 @@ class FaceFinder:
         return replace(mesh, follower=Follower(rgb, mesh.landmarks_px, before)) if wanted else mesh
 
     def _next(self, rgb: Array, last: _Mesh, step_s: float) -> _Mesh | None:
-        follower = last.follower
-        # The fine branch sees a saccade by itself, if it reads 30 frames a second. The end of a blink needs the mesh.
-        wary = last.blinking or self.settings.fine_period > 1 or step_s > _SLOW_STEP_S
+        sparing = self.settings.fine_period > 1
+        # A slow camera leaves time for a mesh on each frame, and its few frames need every one to average the noise.
+        follower = last.follower if sparing or step_s <= _SLOW_STEP_S else None
+        # The fine branch sees a saccade by itself, if it reads every frame. The end of a blink needs the mesh.
+        wary = last.blinking or sparing
         carried_px = follower.follow(rgb, wary=wary) if follower else None
         if follower is None or carried_px is None:
             return self._mesh(rgb, last.box)

@@ -70,3 +70,10 @@ def test_a_new_mesh_is_averaged_with_the_carried_one_except_for_eyes_that_moved(
     change_px = following.merged(carried_px, meshed_px) - carried_px
     assert change_px[:, 0] == pytest.approx(1, abs=1e-3)
     assert change_px[PUPILS, 1] == pytest.approx(3 * pupil_share, abs=1e-3)
+
+
+@pytest.mark.parametrize(("rate_hz", "fine_period", "carried"), [(30, 1, True), (10, 1, False), (10, 3, True)])
+def test_a_slow_camera_gets_a_mesh_on_every_frame_unless_cpu_is_to_be_spared(rate_hz, fine_period, carried):
+    finder = FaceFinder(fine_period=fine_period)
+    faces = [finder.update(demo_images()[10], number / rate_hz)[0] for number in range(3)]
+    assert faces[-1].carried == carried
