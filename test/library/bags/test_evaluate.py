@@ -10,6 +10,7 @@ from looks import DATA
 from emc_gaze.bags import types
 from emc_gaze.commands.bags import convert, evaluate
 from emc_gaze.errors import SettingsError, StorageError
+from emc_gaze.faces.litert_backend import task_path
 from emc_gaze.storage.session import load_session
 
 WITHOUT_ROS = "import sys; sys.modules.update(rclpy=None, emc_gaze_msgs=None); from emc_gaze.cli import main; main()"
@@ -92,6 +93,7 @@ def test_a_bag_that_began_after_the_calibration_is_calibrated_from_its_first_fra
 
 
 def test_options_replace_the_bags_profile_targets_and_settings(tmp_path, monkeypatch):
+    monkeypatch.setenv("EMC_GAZE_MODEL_DIR", str(task_path().parent))  # which the new home would hide
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "things.yaml").write_text("targets:\n- {name: desk, position_m: [0, 0.1, 0], size_m: [0.4, 0.2]}\n")
     options = {"targets": "~/things.yaml", "profile": DATA / "v1.profile.npz", "model": "emc", "preset": "full"}
