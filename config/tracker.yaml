@@ -44,7 +44,7 @@
     # Most faces to follow at once. (1 to 16)
     max_faces: 4
     # Most frames from one mesh to the next. Optical flow fills in between. (1 to 60)
-    # mesh_period: 10
+    # mesh_period: 8
     # Time between searches for new faces. (0 to 10)
     search_period_s: 0.5
     # Whether faces carry their eye region. Without it only the coarse branch runs.

@@ -81,7 +81,7 @@ class Settings:
     )
     max_faces: int = setting(4, "landmarks", "Most faces to follow at once.", within=(1, 16))
     mesh_period: int = setting(
-        10, "landmarks", "Most frames from one mesh to the next. Optical flow fills in between.", within=(1, 60)
+        8, "landmarks", "Most frames from one mesh to the next. Optical flow fills in between.", within=(1, 60)
     )
     search_period_s: float = setting(0.5, "landmarks", "Time between searches for new faces.", within=(0.0, 10.0))
     keep_eye_pixels: bool = setting(
