@@ -70,7 +70,7 @@ def test_a_run_is_not_resumed_or_started_with_another_config(tmp_path):
     with pytest.raises(SettingsError, match="another config"):
         small.trainer(small.config("emc", "run.seed=1"), tmp_path / "first")
     with pytest.raises(SettingsError, match="another architecture"):
-        small.trainer(small.config("emc", "coarse.layers=2"), tmp_path / "second", start=first.checkpoint())
+        small.trainer(small.config("emc", "coarse.layers=3"), tmp_path / "second", start=first.checkpoint())
 
 
 def test_a_run_is_not_resumed_on_other_inputs_unless_its_checkpoint_names_none(tmp_path):
