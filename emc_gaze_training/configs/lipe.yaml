@@ -14,8 +14,11 @@ episodes:
   per_step: 6
   samples_per_target: 1
   queries: 15
+augment:
+  patches: 0.7
+  landmarks: 0.7
 run:
-  steps: 2500
+  steps: 7000
   learning_rate: 0.003
-  validation_share: 0.08
+  validation_share: 0.04
   checkpoint_steps: 1000
