@@ -19,12 +19,10 @@ class Box(NamedTuple):
 
     @property
     def width(self) -> int:
-        """The width in pixels."""
         return self.right - self.left
 
     @property
     def height(self) -> int:
-        """The height in pixels."""
         return self.bottom - self.top
 
     @property
