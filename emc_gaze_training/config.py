@@ -112,6 +112,7 @@ class RunConfig(_Section):
     learning_rate: float = option(2e-3, "Peak learning rate.", 0, 1)
     weight_decay: float = option(0.05, "AdamW's weight decay.", 0, 1)
     mixed_precision: bool = option(True, "On CUDA, run the networks in bfloat16. The solve stays in float64.")
+    cpu_bfloat16: bool = option(False, "The same on a CPU: faster where it has bfloat16 instructions, else slower.")
     validation_share: float = option(0.05, "Subjects held out, when no split is given.", 0, 0.9)
     checkpoint_steps: int = option(500, "Steps between checkpoints and validations.", 1, 1e8)
 

@@ -40,7 +40,8 @@ class BranchLearner(nn.Module):
         """Run the network on inputs of shape (episodes, frames, ...)."""
         config, device = self.config, inputs[0].device
         flat = [values.flatten(0, 1) for values in inputs]
-        with torch.autocast(device.type, torch.bfloat16, enabled=config.run.mixed_precision and device.type == "cuda"):
+        halved = config.run.mixed_precision if device.type == "cuda" else config.run.cpu_bfloat16
+        with torch.autocast(device.type, torch.bfloat16, enabled=halved):
             if config.episodes.chunk:
                 chunks = zip(*(torch.split(values, config.episodes.chunk) for values in flat), strict=True)
                 outputs = [checkpoint(self.network, *chunk, use_reentrant=False) for chunk in chunks]
