@@ -16,6 +16,7 @@ _NOISE_PER_STEP = 0.72  # a fifth more than normal noise in two dimensions has, 
 _LEAST_NOISE_RAD = 1e-4
 _TAIL_DEGREES = 30  # of Student's t
 _GUESSES = 4
+_SLACK = 0.4  # of one frame's noise: the answer stays put while the estimate wanders within this
 
 
 class FixationFilter:
@@ -27,7 +28,8 @@ class FixationFilter:
     def __init__(self, first: Array, before: "FixationFilter | None" = None) -> None:
         """`before` filtered the same face, and knows how noisy it is."""
         self._steps_rad: deque[float] = before._steps_rad if before else deque([_FIRST_STEP_RAD], _NOISE_FRAMES)
-        self._last = self._estimate = first
+        self._last = self._estimate = self._answer = first
+        self._last_step_s = math.inf
         self._means = first[None]
         self._variances = np.array([self._noise_variance()])
         self._weights = np.ones(1)
@@ -37,7 +39,9 @@ class FixationFilter:
         noise = self._noise_variance()
         self._steps_rad.append(math.dist(measured[:3], self._last[:3]))
         self._last = measured
-        stays = math.exp(-_SACCADES_HZ * step_s)
+        # The first frame after a blink is the least sound, so the gap must not make a saccade likelier.
+        stays = math.exp(-_SACCADES_HZ * min(step_s, self._last_step_s))
+        self._last_step_s = step_s
         means = np.concatenate([self._means, self._estimate[None]])
         variances = np.array([*(self._variances + drift_rad**2 * step_s), _SACCADE_RAD**2])
         weights = np.array([*(self._weights * stays), 1 - stays])
@@ -50,8 +54,14 @@ class FixationFilter:
         self._means = (means + gains[:, None] * surprises)[kept]
         self._variances = gains[kept] * noise
         self._weights = weights[kept] / weights[kept].sum()
-        self._estimate = self._weights @ self._means
-        return np.asarray(self._estimate)
+        votes = self._weights**2  # unlikely guesses only add noise
+        self._estimate = votes @ self._means / votes.sum()
+
+        # The further the answer is left behind, the nearer it comes, so the slack does not slow a saccade.
+        apart = math.dist(self._answer[:3], self._estimate[:3]) ** 2 / (_SLACK**2 * noise)
+        if apart > 1:
+            self._answer = self._estimate + (self._answer - self._estimate) / apart
+        return self._answer
 
     def _noise_variance(self) -> float:
         return max(_NOISE_PER_STEP * statistics.median(self._steps_rad), _LEAST_NOISE_RAD) ** 2

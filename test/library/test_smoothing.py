@@ -115,3 +115,9 @@ def test_faces_are_filtered_apart():
     for n in range(3):
         first, second = smoother.update([gaze(n / 30, 0), gaze(n / 30, 20, face_id=2)])
     assert (first.point[0], second.point[0]) == (0, 20)
+
+
+def test_a_resting_gaze_stands_still_on_most_frames():
+    smooth_deg = yaws_deg(noisy(np.zeros(150), 1.0, 0))
+    assert (np.diff(smooth_deg[30:]) == 0).mean() > 0.8
+    assert abs(smooth_deg[30:].mean()) < 0.6
