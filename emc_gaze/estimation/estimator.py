@@ -1,7 +1,7 @@
 """The estimator stage: LIPE V2's schedule. The coarse branch reads every mesh, and the fine one every nth frame."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from emc_gaze.arrays import Array
 from emc_gaze.clock import FrameClock
 from emc_gaze.errors import ModelError
 from emc_gaze.estimation.features import Features, Reading
+from emc_gaze.estimation.lids import LidWatch
 from emc_gaze.estimation.model import Model
 from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Reason
@@ -18,7 +19,6 @@ from emc_gaze.settings import Settings
 MIN_EYE_SPAN_PX = 22.0  # an iris is then three pixels wide
 MAX_HEAD_TURN_RAD = math.radians(55)
 _MIN_VISIBILITY = 0.5
-_DOUBT_LEAP = 1.6
 _GAP_SHARE = 0.35  # of each new mesh in the running mean of the gap between the branches
 
 
@@ -63,6 +63,7 @@ class _History:
     coarse_weight: float = 0.0
     was_valid: bool = False
     gap_rad: Array | None = None  # the coarse angles less the fine ones
+    lids: LidWatch = field(default_factory=LidWatch)
 
 
 class Estimator:
@@ -85,10 +86,12 @@ class Estimator:
         features = []
         for face in faces:
             history, fine = self._histories[face.face_id], fines.get(face)
-            features.append(
-                self._led(face, history, fine) if fine else self._advance(face, history, step_s or math.inf)
-            )
-            history.was_valid = features[-1].reason is Reason.OK
+            entry = self._led(face, history, fine) if fine else self._advance(face, history, step_s or math.inf)
+            doubt_rad = float((fine or entry.coarse).spread_rad[1])
+            if history.lids.moving(doubt_rad, step_s or math.inf, blinking=face.blinking) and entry.reason is Reason.OK:
+                entry = replace(entry, reason=Reason.BLINK)
+            history.was_valid = entry.reason is Reason.OK
+            features.append(entry)
         return features
 
     def _fines(self, faces: list[Face]) -> dict[Face, Reading]:
@@ -109,17 +112,14 @@ class Estimator:
             if history.was_valid and history.gap_rad is not None:
                 gap_rad = history.gap_rad + _GAP_SHARE * (gap_rad - history.gap_rad)
             history.gap_rad = gap_rad
-        before, history.fine = history.fine, fine
+        history.fine = fine
         history.anchor = coarse = replace(
             coarse,
             head_state=fine.head_state,
             optical_from_view=fine.optical_from_view,
             angles_rad=fine.angles_rad + history.gap_rad,
         )
-        features = _features(face, coarse, fine, anchor if self.settings.blend == "change" else None)
-        # Carried landmarks can miss the first frame of a blink, but the network's doubt leaps at once.
-        leapt = face.carried and before is not None and fine.spread_rad[1] > _DOUBT_LEAP * before.spread_rad[1]
-        return replace(features, reason=Reason.BLINK) if leapt and features.reason is Reason.OK else features
+        return _features(face, coarse, fine, anchor if self.settings.blend == "change" else None)
 
     def _advance(self, face: Face, history: _History, step_s: float) -> Features:
         settings = self.settings

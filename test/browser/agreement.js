@@ -17,10 +17,12 @@ export default async function ({ model, frames, takes, checks, touchUp, clicks, 
     const gazes = (profile) => seen.map((frame) => parts.gazeOf(frame, screen, profile));
     const { profile, report } = parts.conclude("calibration", filled(takes), screen, null);
     const [smoother, blinks, learner] = [new parts.Smoother(), new parts.BlinkDetector(), new parts.Clicks(profile)];
+    const lids = new parts.LidWatch();
     const samples = profile.samples.map((sample) => ({ ...sample, fine: null }));
     return {
       suspects: [...profile.suspects],
       blinks: seen.map(({ face }) => blinks.update(parts.eyeAspectRatio(face), stepS)),
+      lids: seen.map(({ fine, coarse }, row) => lids.moving((fine ?? coarse).spreadRad[1], stepS, row % 40 === 20)),
       accepted: clicks.map(({ point, row }) => learner.add(point, [seen[row]])),
       reports: [report, parts.conclude("validation", filled(checks), screen, profile).report],
       gazes: {

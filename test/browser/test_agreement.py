@@ -18,6 +18,7 @@ from emc_gaze.calibration.report import calibration_report, validation_report
 from emc_gaze.calibration.routines import Task
 from emc_gaze.calibration.runner import Take
 from emc_gaze.estimation.estimator import read_still
+from emc_gaze.estimation.lids import LidWatch
 from emc_gaze.estimation.model import Model
 from emc_gaze.faces.blink import BlinkDetector, eye_aspect_ratio
 from emc_gaze.faces.face import cut_eye_region
@@ -118,9 +119,11 @@ class Vectors:
         samples = [sample for take in takes for sample, _ in take.frames]
         profile = fit_profile(model, screen, samples)
         smoother, blinks, learner = Smoother(Settings(smoothing="one_euro")), BlinkDetector(), Clicks(profile)
+        lids, doubts_rad = LidWatch(), [(entry.fine or entry.coarse).spread_rad[1] for entry in seen]
         return {
             "suspects": [fit.index for fit in profile.targets if fit.suspect],
             "blinks": [blinks.update(eye_aspect_ratio(face.landmarks_px), STEP_S) for face in self.faces],
+            "lids": [lids.moving(doubt, STEP_S, blinking=row % 40 == 20) for row, doubt in enumerate(doubts_rad)],
             "accepted": [learner.add(tuple(click["point"]), [seen[click["row"]]]) for click in self.clicks],
             "reports": [asdict(calibration_report(profile, takes)), asdict(validation_report(profile, checks))],
             "gazes": {
@@ -159,7 +162,7 @@ def test_browser_and_python_agree_to_a_thousandth_of_the_screen(name, vectors, o
         theirs = vectors.in_python(Model(name), screen)
         # The vectors reach the branches that matter.
         assert ASTRAY in theirs["suspects"]
-        assert {True, False} == set(theirs["accepted"]) == set(theirs["blinks"])
+        assert {True, False} == set(theirs["accepted"]) == set(theirs["blinks"]) == set(theirs["lids"])
         assert {"OK", "BLINK", "EYES_TOO_SMALL"} <= {gaze.reason.name for gaze in theirs["gazes"]["calibrated"]}
 
         assert sorted(ours.pop("suspects")) == theirs["suspects"]

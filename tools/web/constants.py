@@ -19,7 +19,7 @@ _MODULES = {
     "emc_gaze": "clock smoothing",
     "emc_gaze.calibration": "clicks collection conductor draft head job observations profile ray report rls runner "
     "screen_fit touch_up",
-    "emc_gaze.estimation": "estimator model patches",
+    "emc_gaze.estimation": "estimator lids model patches",
     "emc_gaze.faces": "blink face litert_backend",
     "emc_gaze.geometry": "mesh screen",
     "emc_gaze.web": "live seating",

@@ -2,7 +2,7 @@
 
 export { Inference } from "./inference.js";
 export { conclude, Job } from "./job.js";
-export { BlinkDetector, eyeAspectRatio } from "./maths/blink.js";
+export { BlinkDetector, eyeAspectRatio, LidWatch } from "./maths/blink.js";
 export { Clicks } from "./maths/clicks.js";
 export { gazeOf, Smoother } from "./maths/gaze.js";
 export { cutEyeRegion } from "./maths/patches.js";

@@ -5,7 +5,7 @@ import { type Calibration, Calibrator } from "./calibrator.js";
 import { frames, openCamera } from "./camera.js";
 import { Inference } from "./inference.js";
 import type { Request, Routine } from "./job.js";
-import { BlinkDetector, eyeAspectRatio } from "./maths/blink.js";
+import { BlinkDetector, eyeAspectRatio, LidWatch } from "./maths/blink.js";
 import type { Face } from "./maths/face.js";
 import { type Gaze, gazeOf, Smoother } from "./maths/gaze.js";
 import type { Screen } from "./maths/geometry.js";
@@ -185,14 +185,17 @@ export class GazeTracker {
   }
 
   async #track(signal: AbortSignal): Promise<void> {
-    let [blinks, smoother, lastS] = [new BlinkDetector(), new Smoother(), -Infinity];
+    const fresh = () => ({ blinks: new BlinkDetector(), lids: new LidWatch(), smoother: new Smoother() });
+    let [history, lastS] = [fresh(), -Infinity];
     const follow = (seen: Seen, stampS: number): Gaze => {
       let stepS = stampS - lastS;
-      if (!(stepS > 0 && stepS <= clock.MAX_GAP_S)) [blinks, smoother, stepS] = [new BlinkDetector(), new Smoother(), clock.NOMINAL_STEP_S];
+      if (!(stepS > 0 && stepS <= clock.MAX_GAP_S)) [history, stepS] = [fresh(), clock.NOMINAL_STEP_S];
       lastS = stampS;
-      if (blinks.update(eyeAspectRatio(seen.face), stepS) && ["OK", "EYES_HIDDEN"].includes(seen.reason)) seen.reason = "BLINK";
+      const blinking = history.blinks.update(eyeAspectRatio(seen.face), stepS);
+      const moving = history.lids.moving((seen.fine ?? seen.coarse).spreadRad[1], stepS, blinking);
+      if ((moving && seen.reason === "OK") || (blinking && seen.reason === "EYES_HIDDEN")) seen.reason = "BLINK";
       const raw = gazeOf(seen, this.#screen, this.#calibrator.profile);
-      const smoothed = smoother.update(raw, stepS);
+      const smoothed = history.smoother.update(raw, stepS);
       return this.#options.smoothing ? smoothed : raw;
     };
     for await (const [image, stampS] of frames(this.video, signal)) {

@@ -1,6 +1,6 @@
-// Blinks, as in emc_gaze/faces/blink.py.
+// Blinks, as in emc_gaze/faces/blink.py and emc_gaze/estimation/lids.py.
 
-import { blink as PY, mesh } from "../python.js";
+import { blink as PY, lids, mesh } from "../python.js";
 import { eyeCorners, type Face, landmarks } from "./face.js";
 import { average, distance, mean, quantile, sub, type Vec } from "./matrix.js";
 
@@ -8,7 +8,7 @@ import { average, distance, mean, quantile, sub, type Vec } from "./matrix.js";
 export function eyeAspectRatio(face: Face): number {
   const eyes = eyeCorners(face);
   const [acrossX, acrossY] = sub(eyes[1][0], eyes[0][0]);
-  const [lower, upper] = [mesh.LOWER_LIDS, mesh.UPPER_LIDS].map((lids) => mean(landmarks(face, lids.flat())));
+  const [lower, upper] = [mesh.LOWER_LIDS, mesh.UPPER_LIDS].map((lid) => mean(landmarks(face, lid.flat())));
   const [gapX, gapY] = sub(lower, upper);
   const widthPx = average(eyes.map(([outer, inner]) => distance(outer, inner)));
   return (gapY * acrossX - gapX * acrossY) / Math.hypot(acrossX, acrossY) / widthPx;
@@ -35,6 +35,24 @@ export class BlinkDetector {
     }
     this.#narrowS = 0;
     this.#recent = [...this.#recent, ratio].slice(-PY.RECENT_FRAMES);
+    return false;
+  }
+}
+
+export class LidWatch {
+  #recentRad: Vec = [];
+  #doubtedS = 0;
+  #calmS = Infinity;
+
+  /** Whether the lids spoil this frame. `blinking` is what the landmarks say. */
+  moving(doubtRad: number, stepS: number, blinking: boolean): boolean {
+    const limit = this.#calmS < lids.LAST_RISE_S ? lids.SETTLED : lids.LEAP;
+    const raised = this.#recentRad.length > 0 && doubtRad > limit * quantile(this.#recentRad, 0.5);
+    this.#calmS = blinking || raised ? 0 : this.#calmS + stepS;
+    this.#doubtedS = this.#calmS < lids.LAST_RISE_S && !blinking ? this.#doubtedS + stepS : 0;
+    if (raised && this.#doubtedS > lids.LONGEST_S) [this.#recentRad, this.#calmS] = [[], Infinity];
+    if (this.#calmS < lids.LAST_RISE_S) return true;
+    this.#recentRad = [...this.#recentRad, doubtRad].slice(-lids.RECENT_FRAMES);
     return false;
   }
 }
