@@ -27,6 +27,7 @@ _STUCK_OFFSET = 0.13  # the detector and a sound mesh agree better than this
 _JUMP_OFFSET = 0.05
 
 _SLOW_STEP_S = 0.06
+_RISING_LIDS_AGE = 2
 # Further framings of a still: zoom, turn in radians, and whether it is mirrored.
 _STILL_VIEWS = ((1.0, 0.0, True), (1.06, -0.06, False), (0.94, 0.06, True))
 _FAR_SEARCH_EVERY = 3  # with nobody in view; otherwise half as often
@@ -136,6 +137,9 @@ class FaceFinder:
         sparing = self.settings.fine_period > 1
         # A slow camera leaves time for a mesh on each frame, and its few frames need every one to average the noise.
         follower = last.follower if sparing or step_s <= _SLOW_STEP_S else None
+        # Lids that rise change the picture too little to be noticed, and would be carried along half open.
+        if follower and follower.age >= _RISING_LIDS_AGE and last.blinking and not eyes_shut(last.landmarks_px):
+            follower = None
         # The fine branch sees a saccade by itself, if it reads every frame. The end of a blink needs the mesh.
         wary = last.blinking or sparing
         carried_px = follower.follow(rgb, wary=wary) if follower else None

@@ -77,3 +77,17 @@ def test_a_slow_camera_gets_a_mesh_on_every_frame_unless_cpu_is_to_be_spared(rat
     finder = FaceFinder(fine_period=fine_period)
     faces = [finder.update(demo_images()[10], number / rate_hz)[0] for number in range(3)]
     assert faces[-1].carried == carried
+
+
+def test_half_open_lids_are_soon_meshed_again_but_shut_ones_are_not():
+    start = next(number for number, row in enumerate(demo_truth()) if row["blink"] > 0)
+    rising = next(number for number in range(start + 4, start + 10) if demo_truth()[number]["blink"] < 0.5)
+
+    def meshes_while_held(held):
+        finder = FaceFinder(mesh_period=20)
+        frames = [*range(start - 10, held), *[held] * 5]
+        faces = [finder.update(demo_images()[frame], n / 30)[0] for n, frame in enumerate(frames)][-5:]
+        assert all(face.blinking for face in faces[:4])
+        return sum(not face.carried for face in faces[1:])
+
+    assert (meshes_while_held(rising), meshes_while_held(start + 3)) == (1, 0)
