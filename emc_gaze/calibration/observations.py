@@ -40,7 +40,7 @@ class Observations:
         return np.asarray(usual * np.outer(self._doubts, self._doubts) + disbelief)
 
 
-def bias_and_gain(angles_rad: Array, bias_rad: float, gain: float) -> Array:
+def bias_and_gain(angles_rad: Array, bias_rad: float, gain: float | tuple[float, float]) -> Array:
     """Columns (N, 2, 4), scaled by their priors: a shift of each angle, then a stretch of each about its mean."""
     per_axis = np.broadcast_to(np.eye(2), (len(angles_rad), 2, 2))
     centred_rad = angles_rad - angles_rad.mean(axis=0)

@@ -19,10 +19,11 @@ _ROLL = 0.015
 SCREEN_MODES = 8
 
 # What a person's own errors could explain instead.
-_BIAS_RAD = 0.08
-_GAIN = 0.15
+_BIAS_RAD = 0.15
+# Yaw and pitch. The networks read as little as a third of a change in pitch, which must not pass for a small screen.
+_GAIN = (0.15, 0.6)
 _FRAME_NOISE_RAD = 0.012
-_TARGET_NOISE_RAD = 0.025
+_TARGET_NOISE_RAD = 0.04
 _PASSES = 2  # angles are nearly linear in the screen's pose
 
 

@@ -63,7 +63,7 @@ export function fitRidgeHead(looks: Look[], screen: Screen, settled: HeadFit | n
   const scales = [embeddings[0].map(() => priors.embedding_rad), pixels[0].map(() => priors.pixels_rad), motionScales];
   const groups = [embeddings, pixels, headStates].map((rows, at) => centred(rows).map((row) => times(row, scales[at])));
   const kernel = groups.map((rows) => inner(rows, rows)).reduce((sum, term) => plus(sum, term));
-  const coupled = biasAndGain(anglesRad, priors.bias_rad, priors.gain);
+  const coupled = biasAndGain(anglesRad, priors.bias_rad, [priors.gain, priors.gain]);
   const suspects = new Set(settled?.suspects);
   for (;;) {
     const plane = settled?.plane ?? fitScreen(looks, screen, suspects);

@@ -51,8 +51,8 @@ export function noise(looks: Look[], frameRad: number, targetRad: number, suspec
 }
 
 /** Columns (2N, 4), scaled by their priors: a shift of each angle, then a stretch of each about its mean. */
-export const biasAndGain = (anglesRad: Mat, biasRad: number, gain: number): Mat =>
-  centred(anglesRad).flatMap(([yaw, pitch]) => [[biasRad, 0, yaw * gain, 0], [0, biasRad, 0, pitch * gain]]);
+export const biasAndGain = (anglesRad: Mat, biasRad: number, gain: readonly number[]): Mat =>
+  centred(anglesRad).flatMap(([yaw, pitch]) => [[biasRad, 0, yaw * gain[0], 0], [0, biasRad, 0, pitch * gain[1]]]);
 
 /** How the angles to a point of the screen change (2, M) as it moves by each of `modesM` (M, 3). */
 export const targetSlopes = (reading: Reading, plane: Plane, point: Vec, modesM: Mat): Mat =>
