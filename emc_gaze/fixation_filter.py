@@ -7,14 +7,16 @@ from collections import deque
 import numpy as np
 
 from emc_gaze.arrays import Array
+from emc_gaze.clock import NOMINAL_STEP_S
 
 _SACCADES_HZ = 0.6  # lower than people's rate: a false alarm shows as jitter, and a late one costs only a frame
 _SACCADE_RAD = math.radians(8)
 _FIRST_STEP_RAD = math.radians(1.5)  # stands in for the noise until there are frames to measure it on
 _NOISE_FRAMES = 45
-_NOISE_PER_STEP = 0.72  # a fifth more than normal noise in two dimensions has, for the median step between frames
+_NOISE_PER_STEP = 0.6  # of normal noise in two dimensions, for the median step between frames
+_NOISE_MARGIN = 1 / 3
 _LEAST_NOISE_RAD = 1e-4
-_TAIL_DEGREES = 30  # of Student's t
+_TAIL_DEGREES = 200  # of Student's t
 _GUESSES = 4
 _SLACK = 0.4  # of one frame's noise: the answer stays put while the estimate wanders within this
 
@@ -30,18 +32,21 @@ class FixationFilter:
         self._steps_rad: deque[float] = before._steps_rad if before else deque([_FIRST_STEP_RAD], _NOISE_FRAMES)
         self._last = self._estimate = self._answer = first
         self._last_step_s = math.inf
+        self._caution = 1.0
         self._means = first[None]
         self._variances = np.array([self._noise_variance()])
         self._weights = np.ones(1)
 
     def update(self, measured: Array, step_s: float, drift_rad: float) -> Array:
         """`drift_rad` is how far a resting gaze may wander in a second."""
+        # The first frame after a blink is the least sound, so the gap must not make a saccade likelier.
+        frame_s, self._last_step_s = min(step_s, self._last_step_s), step_s
+        # A slow camera has too few frames in a fixation to spend them on making sure.
+        self._caution = NOMINAL_STEP_S / max(frame_s, NOMINAL_STEP_S)
         noise = self._noise_variance()
         self._steps_rad.append(math.dist(measured[:3], self._last[:3]))
         self._last = measured
-        # The first frame after a blink is the least sound, so the gap must not make a saccade likelier.
-        stays = math.exp(-_SACCADES_HZ * min(step_s, self._last_step_s))
-        self._last_step_s = step_s
+        stays = math.exp(-_SACCADES_HZ * frame_s)
         means = np.concatenate([self._means, self._estimate[None]])
         variances = np.array([*(self._variances + drift_rad**2 * step_s), _SACCADE_RAD**2])
         weights = np.array([*(self._weights * stays), 1 - stays])
@@ -58,10 +63,11 @@ class FixationFilter:
         self._estimate = votes @ self._means / votes.sum()
 
         # The further the answer is left behind, the nearer it comes, so the slack does not slow a saccade.
-        apart = math.dist(self._answer[:3], self._estimate[:3]) ** 2 / (_SLACK**2 * noise)
+        apart = math.dist(self._answer[:3], self._estimate[:3]) ** 2 / ((_SLACK * self._caution) ** 2 * noise)
         if apart > 1:
             self._answer = self._estimate + (self._answer - self._estimate) / apart
         return self._answer
 
     def _noise_variance(self) -> float:
-        return max(_NOISE_PER_STEP * statistics.median(self._steps_rad), _LEAST_NOISE_RAD) ** 2
+        noise_rad = _NOISE_PER_STEP * statistics.median(self._steps_rad)
+        return max(noise_rad * (1 + _NOISE_MARGIN * self._caution), _LEAST_NOISE_RAD) ** 2
