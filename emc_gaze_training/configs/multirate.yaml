@@ -10,7 +10,8 @@ episodes:
   samples_per_target: 1
   queries: 15
 run:
-  steps: 7000
+  steps: 15000
   learning_rate: 0.003
-  validation_share: 0.08
+  weight_decay: 0.1
+  validation_share: 0.04
   checkpoint_steps: 1000
