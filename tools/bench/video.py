@@ -121,8 +121,9 @@ def measure(film: Film, points: Array, valid: Array) -> dict[str, list[float]]:
     for start, *_ in _runs(moving):
         before_deg, after_deg = (found_deg[start + first : start + first + 4].mean(axis=0) for first in (-4, 7))
         step_deg = after_deg - before_deg
-        covered = (found_deg[start : start + 11] - before_deg) @ step_deg / (step_deg @ step_deg)
-        results["lag"].append(float(np.argmax(covered >= 0.9) + 1))
+        made = (found_deg[start : start + 11] - before_deg) @ step_deg > 0.9 * (step_deg @ step_deg)
+        # An output that never moves is late by the whole window.
+        results["lag"].append(float(np.argmax([*made, True]) + 1))
     for run in _runs(truth["blinking"]):
         shown = np.arange(run[0], run[-1] + 5)
         jumps_deg = np.linalg.norm(errors_deg[shown] - errors_deg[run[0] - 3 : run[0]].mean(axis=0), axis=1)
