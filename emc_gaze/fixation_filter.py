@@ -15,6 +15,7 @@ _FIRST_STEP_RAD = math.radians(1.5)  # stands in for the noise until there are f
 _NOISE_FRAMES = 45
 _NOISE_PER_STEP = 0.6  # of normal noise in two dimensions, for the median step between frames
 _NOISE_MARGIN = 1 / 3
+_LONGEST_STEP_FRAMES = 3  # at 30 Hz; over longer times, too many steps would hold a saccade
 _LEAST_NOISE_RAD = 1e-4
 _TAIL_DEGREES = 200  # of Student's t
 _GUESSES = 4
@@ -30,22 +31,25 @@ class FixationFilter:
     def __init__(self, first: Array, before: "FixationFilter | None" = None) -> None:
         """`before` filtered the same face, and knows how noisy it is."""
         self._steps_rad: deque[float] = before._steps_rad if before else deque([_FIRST_STEP_RAD], _NOISE_FRAMES)
-        self._last = self._estimate = self._answer = first
+        self._recent = deque([first], _LONGEST_STEP_FRAMES)
+        self._estimate = self._answer = first
         self._last_step_s = math.inf
         self._caution = 1.0
         self._means = first[None]
         self._variances = np.array([self._noise_variance()])
         self._weights = np.ones(1)
 
-    def update(self, measured: Array, step_s: float, drift_rad: float) -> Array:
-        """`drift_rad` is how far a resting gaze may wander in a second."""
+    def update(self, measured: Array, step_s: float, drift_rad: float, period: int = 1) -> Array:
+        """`drift_rad` is how far a resting gaze may wander in a second. Every `period`th measurement is a new one."""
         # The first frame after a blink is the least sound, so the gap must not make a saccade likelier.
         frame_s, self._last_step_s = min(step_s, self._last_step_s), step_s
         # A slow camera has too few frames in a fixation to spend them on making sure.
         self._caution = NOMINAL_STEP_S / max(frame_s, NOMINAL_STEP_S)
         noise = self._noise_variance()
-        self._steps_rad.append(math.dist(measured[:3], self._last[:3]))
-        self._last = measured
+        # A repeated measurement would pass for one without noise, so a step reaches back to the one before it.
+        back = min(period, len(self._recent), max(round(_LONGEST_STEP_FRAMES * self._caution), 1))
+        self._steps_rad.append(math.dist(measured[:3], self._recent[-back][:3]))
+        self._recent.append(measured)
         stays = math.exp(-_SACCADES_HZ * frame_s)
         means = np.concatenate([self._means, self._estimate[None]])
         variances = np.array([*(self._variances + drift_rad**2 * step_s), _SACCADE_RAD**2])

@@ -88,7 +88,9 @@ class Settings:
         True, "landmarks calibration", "Whether faces carry their eye region. Without it only the coarse branch runs."
     )
 
-    fine_period: int = setting(1, "landmarks estimator", "The fine branch runs on every nth frame.", within=(1, 30))
+    fine_period: int = setting(
+        1, "landmarks estimator smoother", "The fine branch runs on every nth frame.", within=(1, 30)
+    )
     fine_on_saccade: bool = setting(True, "estimator", "Whether fast eye motion runs the fine branch at once.")
     blend: str = setting(
         "change",

@@ -71,7 +71,8 @@ class Smoother:
             return gaze
         state.fixations = state.fixations or FixationFilter(_measurement(last))
         drift_rad = math.radians(self.settings.fixation_drift_deg)
-        *_, x, y = estimate = state.fixations.update(_measurement(gaze), state.age_s, drift_rad)
+        estimate = state.fixations.update(_measurement(gaze), state.age_s, drift_rad, self.settings.fine_period)
+        *_, x, y = estimate
         return replace(
             gaze,
             point=gaze.point and (float(x), float(y)),

@@ -121,3 +121,12 @@ def test_a_resting_gaze_stands_still_on_most_frames():
     smooth_deg = yaws_deg(noisy(np.zeros(150), 1.0, 0))
     assert (np.diff(smooth_deg[30:]) == 0).mean() > 0.8
     assert abs(smooth_deg[30:].mean()) < 0.6
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_readings_that_repeat_between_fine_frames_are_smoothed_too(seed):
+    fresh = noisy(np.repeat([0, 12], 90), 1.0, seed)
+    repeated = [replace(fresh[n - n % 3], stamp_s=n / 30) for n in range(180)]
+    smooth_deg = yaws_deg(repeated, fine_period=3)
+    assert smooth_deg[45:90].std() < 0.5 * yaws_deg(repeated, smoothing="none")[45:90].std()
+    assert smooth_deg[91] > 9
