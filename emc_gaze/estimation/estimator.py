@@ -57,6 +57,7 @@ def _reason(face: Face, fine: Reading | None) -> Reason:
 @dataclass(eq=False)
 class _History:
     pupils_m: Array
+    coarse: Reading | None = None
     fine: Reading | None = None
     anchor: Reading | None = None
     frames_since_fine: int = 0
@@ -97,7 +98,7 @@ class Estimator:
     def _fines(self, faces: list[Face]) -> dict[Face, Reading]:
         """Eyes that have stayed shut since their mesh have nothing to read: only the head's pose is new."""
         held = {
-            face: replace(last, head_state=face.head.state, optical_from_view=face.head.optical_from_view)
+            face: _held(last, face)
             for face in faces
             if face.blinking and face.carried and (last := self._histories[face.face_id].fine)
         }
@@ -113,7 +114,7 @@ class Estimator:
                 gap_rad = history.gap_rad + _GAP_SHARE * (gap_rad - history.gap_rad)
             history.gap_rad = gap_rad
         history.fine = fine
-        history.anchor = coarse = replace(
+        history.coarse = history.anchor = coarse = replace(
             coarse,
             head_state=fine.head_state,
             optical_from_view=fine.optical_from_view,
@@ -123,7 +124,9 @@ class Estimator:
 
     def _advance(self, face: Face, history: _History, step_s: float) -> Features:
         settings = self.settings
-        coarse = self.model.coarse.read(face)
+        # Carried landmarks say nothing new of the eyes.
+        last = history.coarse if face.carried else None
+        history.coarse = coarse = _held(last, face) if last else self.model.coarse.read(face)
         pupils_m = _pupils_m(face)
         speed_share = math.dist(pupils_m, history.pupils_m) / step_s / settings.saccade_speed_m_s
         history.pupils_m = pupils_m
@@ -137,6 +140,11 @@ class Estimator:
             history.frames_since_fine, history.coarse_weight = 0, 0.0
         anchor = history.anchor if settings.blend == "change" and history.fine else None
         return _features(face, coarse, history.fine, anchor, history.coarse_weight)
+
+
+def _held(reading: Reading, face: Face) -> Reading:
+    """An earlier reading, at this face's pose."""
+    return replace(reading, head_state=face.head.state, optical_from_view=face.head.optical_from_view)
 
 
 def _pupils_m(face: Face) -> Array:

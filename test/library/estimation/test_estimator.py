@@ -90,6 +90,15 @@ def test_a_carried_face_takes_its_motion_from_the_pixels_alone():
     assert (carried.coarse.head_state == later.head.state).all()
 
 
+def test_a_frugal_tracker_reads_the_landmarks_only_of_a_new_mesh():
+    first, later = demo_faces()[10], demo_faces()[200]
+    carried = replace(later, stamp_s=first.stamp_s + 0.03, carried=True)
+    meshed, held, again = run([first, carried, replace(later, stamp_s=first.stamp_s + 0.06)], "frugal")
+    assert held.coarse.angles_rad is meshed.coarse.angles_rad
+    assert (held.coarse.head_state == later.head.state).all()
+    assert np.hypot(*(again.coarse.angles_rad - meshed.coarse.angles_rad)) > 0.1
+
+
 def test_faces_in_one_batch_get_what_they_would_alone():
     faces = [replace(demo_faces()[n], face_id=n) for n in (10, 100, 200)]
     faces[1] = replace(faces[1], eye_region=None)
