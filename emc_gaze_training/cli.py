@@ -3,6 +3,7 @@
 import sys
 
 from emc_gaze.commands.app import run_commands
+from emc_gaze_training.commands.combine import combine
 from emc_gaze_training.commands.evaluate import evaluate, report
 from emc_gaze_training.commands.finetune import finetune
 from emc_gaze_training.commands.get_head import get_head
@@ -15,8 +16,8 @@ from emc_gaze_training.commands.train import export, pack, train
 
 
 def main() -> None:
-    commands = (get_head, render, render_bag, pack, label, train, finetune, export, evaluate, study, mpii, report)
+    making = (get_head, render, render_bag, pack, label, train, finetune, export, combine)
     try:
-        run_commands("Render people, and train and export gaze models.", *commands)
+        run_commands("Render people, and train and export gaze models.", *making, evaluate, study, mpii, report)
     except ModuleNotFoundError as error:
         sys.exit(f"Error: {error}. This command needs the `train` extra. In a clone, run: pip install '.[train]'")

@@ -70,6 +70,20 @@ def import_model(model: Model) -> Checkpoint:
     return Checkpoint(config, 0, weights, {})
 
 
+def combined(coarse: Model, fine: Model) -> Checkpoint:
+    """One model's coarse branch with another's fine one, whose training settings it keeps. No weight changes."""
+    if fine.fine is None:
+        raise ModelError(f"{fine.name} has no fine branch to take. Name a model that reads eye pixels.")
+    sources = {"coarse": import_model(coarse), "fine": import_model(fine)}
+    weights = {
+        key: values
+        for name, source in sources.items()
+        for key, values in source.weights.items()
+        if key.startswith(f"{name}.")
+    }
+    return Checkpoint(replace(sources["fine"].config, coarse=sources["coarse"].config.coarse), 0, weights, {})
+
+
 def _initialisers(content: bytes) -> dict[str, Tensor]:
     graph = onnx.load_from_string(content).graph
     stored = {entry.name: torch.tensor(onnx.numpy_helper.to_array(entry)) for entry in graph.initializer}

@@ -1,0 +1,21 @@
+"""`emc-gaze-train combine`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from emc_gaze.paths import user_path
+
+
+def combine(
+    coarse: Annotated[str, typer.Option(help="The model whose landmark branch to take: a shipped name, or a folder.")],
+    fine: Annotated[str, typer.Option(help="The model whose eye-pixel branch to take.")],
+    out: Annotated[Path, typer.Option(help="The new model's folder.")],
+) -> None:
+    """Make one model of two branches that were trained apart."""
+    from emc_gaze.estimation.model import Model
+    from emc_gaze_training.export import combined, export_model
+
+    export_model(combined(Model(coarse), Model(fine)), user_path(out))
+    typer.echo(f"The model is in {out}")

@@ -1,0 +1,19 @@
+import pytest
+from training import small
+
+from emc_gaze.estimation.model import Model
+
+
+@pytest.mark.parametrize(("coarse", "fine"), [("emc", "lipe"), ("lipe", "multirate")])
+def test_each_branch_reads_and_calibrates_as_in_the_model_that_it_came_from(tmp_path, coarse, fine):
+    assert small.command("combine", "--coarse", coarse, "--fine", fine, "--out", tmp_path) == 0
+    model, face = Model(tmp_path), small.session().samples[0].face
+    for branch, source in ((model.coarse, Model(coarse).coarse), (model.fine, Model(fine).fine)):
+        assert branch.read(face).embedding == pytest.approx(source.read(face).embedding, abs=1e-6)
+        assert branch.read(face).spread_rad == pytest.approx(source.read(face).spread_rad)
+        assert vars(branch.priors) == pytest.approx(vars(source.priors))
+
+
+def test_a_model_without_a_fine_branch_cannot_give_one(tmp_path):
+    assert "no fine branch" in small.command("combine", "--coarse", "lipe", "--fine", "emc", "--out", tmp_path / "new")
+    assert not (tmp_path / "new").exists()
