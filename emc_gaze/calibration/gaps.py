@@ -8,7 +8,7 @@ from emc_gaze.calibration.ray import branch_gap
 from emc_gaze.estimation.features import Features
 from emc_gaze.gaze import Reason
 
-_NEW_SHARE = 0.15
+_NEW_SHARE = 0.1
 _SETTLING_FRAMES = 2  # after a blink the lids are still rising, and the landmarks read that as a look down
 
 

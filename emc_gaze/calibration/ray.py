@@ -18,7 +18,7 @@ _MEAN_ERROR = math.sqrt(math.pi / 2)  # and its mean length is this many
 # Calibration makes the point right. The ray also depends on where the screen and the eyes truly are.
 _GEOMETRY_RAD = 0.016
 # The mesh was trained on real faces and the fine branch on rendered ones, so they err differently and average well.
-_ANCHOR_SHARE = 0.25
+_ANCHOR_SHARE = 1 / 3
 _CLEARLY_VISIBLE = 0.7
 # Networks trained under noise fall short of a wide look to the side. A calibration learns that; without one, stretch.
 _WIDE_YAW_RAD = 0.4
