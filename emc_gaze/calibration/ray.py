@@ -19,6 +19,8 @@ _MEAN_ERROR = math.sqrt(math.pi / 2)  # and its mean length is this many
 _GEOMETRY_RAD = 0.016
 # The mesh was trained on real faces and the fine branch on rendered ones, so they err differently and average well.
 _ANCHOR_SHARE = 1 / 3
+# Uncalibrated, the fine branch's own radius holds only 85% of the blend's errors on rendered validation people.
+_COARSE_RADIUS_SHARE = 0.2
 _CLEARLY_VISIBLE = 0.7
 # Networks trained under noise fall short of a wide look to the side. A calibration learns that; without one, stretch.
 _WIDE_YAW_RAD = 0.4
@@ -70,7 +72,10 @@ def _blend(features: Features, profile: Profile | None, gap: Array | None) -> tu
         direction = direction + features.coarse_weight * (_direction(features.coarse, coarse_head) - anchor)
     if gap is not None or (gap := branch_gap(features, profile)) is not None:
         direction = direction + _ANCHOR_SHARE * gap
-    return unit(direction), _radius_rad(features.fine, fine_head, profile)
+    radius_rad = _radius_rad(features.fine, fine_head, profile)
+    if profile is None:
+        radius_rad += _COARSE_RADIUS_SHARE * (_radius_rad(features.coarse, None, None) - radius_rad)
+    return unit(direction), radius_rad
 
 
 def _direction(reading: Reading, head: RidgeHead | None) -> Array:

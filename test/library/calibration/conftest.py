@@ -110,3 +110,8 @@ def nine_point_profile(tmp_path_factory):
 def calibrated(desk, nine_point_profile):
     desk.calibrator.bindings.bind(nine_point_profile)
     return desk
+
+
+@pytest.fixture
+def meshed(calibrated):
+    return read_still(calibrated.calibrator.model, calibrated.face(calibrated.looks.at((0.5, 0.5))))

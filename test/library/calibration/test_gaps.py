@@ -7,13 +7,7 @@ import pytest
 from clips import degrees_between
 
 from emc_gaze.calibration.ray import gaze_from_features
-from emc_gaze.estimation.estimator import read_still
 from emc_gaze.gaze import Reason
-
-
-@pytest.fixture
-def meshed(calibrated):
-    return read_still(calibrated.calibrator.model, calibrated.face(calibrated.looks.at((0.5, 0.5))))
 
 
 def misread(features):

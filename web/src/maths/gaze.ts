@@ -28,7 +28,8 @@ export function gazeOf({ reason, coarse, fine }: Features, screen: Screen, profi
     [direction, radiusRad] = [directionOf(coarse.headState.slice(3)), PY.HEAD_ONLY_RADIUS_RAD];
   } else if (fine && (!profile || profile.fine)) {
     direction = unit(mix(branchDirection(fine, profile?.fine), direction, PY.ANCHOR_SHARE));
-    radiusRad = branchRadiusRad(fine, profile?.fine, profile);
+    const fineRadiusRad = branchRadiusRad(fine, profile?.fine, profile);
+    radiusRad = fineRadiusRad + (profile ? 0 : PY.COARSE_RADIUS_SHARE * (radiusRad - fineRadiusRad));
   }
   const point = intersect(profile?.plane ?? planeOf(screen), originM(coarse), direction);
   return { valid: reason === "OK", reason, calibrated: profile !== null, point, originM: originM(coarse), direction, radiusRad };
