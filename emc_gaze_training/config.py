@@ -39,7 +39,7 @@ class BranchConfig(_Section):
     height_px: int = option(24, "Height of one eye's patch.", 8, 128)
     m_per_px: float = option(0.001, "Scale of the patches.", 0.0002, 0.005)
     pixel_term: bool = option(True, "Whether the ridge head also reads the patches' pixels.")
-    encoder: str = option("egnn", "emc: what reads the landmark graph.", among=("egnn", "gnn", "mlp"))
+    encoder: str = option("egnn", "emc: what reads the landmark graph.", among=("egnn", "gnn", "mlp", "none"))
     node_width: int = option(32, "emc: width of a node's features.", 4, 1024)
     layers: int = option(3, "emc: rounds of message passing.", 1, 16)
     frame: str = option("centered", "emc: the landmarks' frame.", among=("raw", "centered", "canonical"))

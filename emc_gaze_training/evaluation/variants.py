@@ -27,9 +27,10 @@ NO_CONSISTENCY = Variant("no-consistency", "No consistency loss", ("loss.consist
 NO_INVARIANTS = Variant("no-iris-invariants", "No iris-distance invariants", ("coarse.iris_invariants=false",))
 NO_POSE_RESIDUAL = Variant("no-pose-residual", "No pose residual", ("coarse.pose_residual=false",))
 MLP = Variant("mlp", "MLP in place of the graph encoder", ("coarse.encoder=mlp",))
+NO_ENCODER = Variant("no-encoder", "No encoder", ("coarse.encoder=none",))
 NO_IRIS_EDGES = Variant("no-iris-edges", "Published graph, without iris edges", ("coarse.iris_edges=false",))
 NO_DIRECTION = Variant("no-direction", "No 3D direction loss", ("loss.direction=0",))
-ABLATED = (NO_CONTINUITY, NO_CONSISTENCY, NO_INVARIANTS, NO_POSE_RESIDUAL, MLP, NO_IRIS_EDGES, NO_DIRECTION)
+ABLATED = (NO_CONTINUITY, NO_CONSISTENCY, NO_INVARIANTS, NO_POSE_RESIDUAL, MLP, NO_ENCODER, NO_IRIS_EDGES, NO_DIRECTION)
 
 VARIANTS = (*METHODS, *ABLATED)
 

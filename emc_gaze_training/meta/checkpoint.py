@@ -13,6 +13,7 @@ from emc_gaze_training.config import Config
 from emc_gaze_training.meta.learner import Learner
 
 CHECKPOINT_FORMAT = Format("checkpoint", version=1, max_unpacked_mb=4096)
+_GRAPH = "coarse.network.graph."
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,16 @@ class Checkpoint:
     def coarse_only(self) -> "Checkpoint":
         config = replace(self.config, fine=None, distil=replace(self.config.distil, student="both"))
         return Checkpoint(config, 0, {name: w for name, w in self.weights.items() if name.startswith("coarse.")}, {})
+
+    def with_encoder_of(self, learner: Learner) -> "Checkpoint":
+        """A network that has no encoder takes the learner's, if that has one. At first it adds nothing to the gaze."""
+        encoder = learner.config.coarse.encoder
+        if self.config.coarse.encoder != "none" or encoder == "none":
+            return self
+        added = {name: w for name, w in learner.state_dict().items() if name.startswith(_GRAPH)}
+        added |= {name: torch.zeros_like(w) for name, w in added.items() if name.startswith(f"{_GRAPH}out.")}
+        config = replace(self.config, coarse=replace(self.config.coarse, encoder=encoder))
+        return replace(self, config=config, weights=self.weights | added)
 
     def save(self, path: Path) -> None:
         tensors = {f"weights/{name}": values for name, values in self.weights.items()}

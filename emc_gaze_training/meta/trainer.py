@@ -98,13 +98,12 @@ class Trainer:
         self.learner = Learner(config).to(worker.device)
         self.learner.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._fine_tuning = start is not None
+        rows = np.flatnonzero(np.isin(frames.subjects, split.train)[frames.columns["session"]])
+        rows = rows[:: math.ceil(len(rows) / _STATISTICS_FRAMES)].copy()
+        for branch in self.learner.branches.values():
+            branch.network.prepare(tensors["landmarks_m"][rows], tensors["head_angles_rad"][rows])
         if start is not None:
-            self._load_weights(start)
-        else:
-            rows = np.flatnonzero(np.isin(frames.subjects, split.train)[frames.columns["session"]])
-            rows = rows[:: math.ceil(len(rows) / _STATISTICS_FRAMES)].copy()
-            for branch in self.learner.branches.values():
-                branch.network.prepare(tensors["landmarks_m"][rows], tensors["head_angles_rad"][rows])
+            self._load_weights(start.with_encoder_of(self.learner))
         self._optimiser = self._make_optimiser()
         self.step = 0
         if (folder / CHECKPOINT_NAME).exists():

@@ -4,12 +4,13 @@ The encoder cannot see the head's rotation. So the network either predicts the g
 head's pose to turn into the view frame, or in that frame itself, from the few landmarks of `Placement`.
 """
 
+import math
 from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
 
-from emc_gaze.geometry.mesh import EYE_CORNERS, IRISES, LOWER_LIDS, UPPER_LIDS
+from emc_gaze.geometry.mesh import EYE_CORNERS, GRAPH_NODES, IRISES, LOWER_LIDS, UPPER_LIDS
 from emc_gaze_training.config import BranchConfig
 from emc_gaze_training.networks.branch import Binocular, Branch, BranchOutput, mlp
 from emc_gaze_training.networks.encoders import Egnn, Encoder, FlatMlp, PlainGnn
@@ -19,6 +20,7 @@ from emc_gaze_training.networks.normalisation import Standardiser, centered, in_
 
 ENCODERS: dict[str, Callable[[BranchConfig], Encoder]] = {"egnn": Egnn, "gnn": PlainGnn, "mlp": FlatMlp}
 _PLACED = [33, 133, 468, 159, 145, 10, 4, 152]  # corners, pupil, lids; then forehead, nose and chin
+_SPREAD_FRAMES = 256
 _RESIDUAL_HIDDEN = 16
 _RESIDUAL_SCALE = 0.25
 
@@ -87,28 +89,63 @@ class PoseResidual(nn.Module):
         return offset * _RESIDUAL_SCALE
 
 
+class GraphSummary(nn.Module):
+    """What the encoder adds to each eye's first hidden layer, (B, 2, `config.hidden`), from that eye and the anchors.
+
+    A mean over many nodes hardly differs between frames. Read as it is, it gets too little gradient, and weight decay
+    makes the encoder a constant. So only its difference from the usual face's is read, at unit spread.
+    """
+
+    usual_m: Tensor
+
+    def __init__(self, config: BranchConfig) -> None:
+        super().__init__()
+        width, context = config.node_width, max(config.node_width // 4, 2)
+        self.encoder = ENCODERS[config.encoder](config)
+        self.standard = Standardiser(width)
+        self.context = mlp(width, context)
+        self.out = nn.Linear(width + context, config.hidden, bias=False)
+        self.register_buffer("usual_m", torch.zeros(1, len(GRAPH_NODES), 3))
+
+    @torch.no_grad()
+    def prepare(self, points_m: Tensor) -> None:
+        self.encoder.prepare(points_m)
+        mean_m = points_m.mean(dim=0, keepdim=True)
+        self.usual_m.copy_((mean_m + mean_m[:, mirror_nodes()] * mean_m.new_tensor([-1, 1, 1])) / 2)
+        self.standard.prepare(self._unusual(points_m[:: math.ceil(len(points_m) / _SPREAD_FRAMES)]))
+
+    def forward(self, points_m: Tensor) -> Tensor:
+        summaries = self.standard(self._unusual(points_m))
+        context = self.context(summaries[:, 2:]).expand(-1, 2, -1)
+        added: Tensor = self.out(torch.cat([summaries[:, :2], context], dim=2))
+        return added
+
+    def _unusual(self, points_m: Tensor) -> Tensor:
+        # The second pass has no input, so onnxruntime does it once, as it loads the model.
+        difference: Tensor = self.encoder(points_m) - self.encoder(self.usual_m)
+        return difference
+
+
 class Emc(Branch):
     def __init__(self, config: BranchConfig) -> None:
         super().__init__()
         self.config = config
-        self.encoder = ENCODERS[config.encoder](config)
-        self.summary_norm = nn.LayerNorm(config.node_width)
-        context = max(config.node_width // 4, 2)
-        self.context = mlp(config.node_width, context)
+        self.graph = GraphSummary(config) if config.encoder in ENCODERS else None
         self.geometry = EyeGeometry(config.landmarks)
         measures: list[IrisDistances | Placement] = [] if config.landmarks == "none" else [Placement()]
         if config.iris_invariants:
             measures.append(IrisDistances())
         self.measures = nn.ModuleList(measures)
         self.standards = nn.ModuleList(Standardiser(measure.width) for measure in measures)
-        width = config.node_width + context + self.geometry.width - 3 + sum(measure.width for measure in measures)
+        width = self.geometry.width - 3 + sum(measure.width for measure in measures)
         self.eye = mlp(width, config.hidden, config.hidden // 2, dropout=config.dropout)
         self.both = Binocular(config.hidden // 2, config)
         self.residual = PoseResidual(mirror=config.mirror) if config.pose_residual else None
 
     def prepare(self, landmarks_m: Tensor, head_angles_rad: Tensor) -> None:
         view_m, points_m = self._normalised_m(landmarks_m)
-        self.encoder.prepare(points_m)
+        if self.graph:
+            self.graph.prepare(points_m)
         self.geometry.prepare(view_m, head_angles_rad)
         for measure, standard in zip(self.measures, self.standards, strict=True):
             assert isinstance(standard, Standardiser)
@@ -119,14 +156,14 @@ class Emc(Branch):
 
     def forward(self, landmarks_m: Tensor, head_angles_rad: Tensor) -> BranchOutput:
         view_m, points_m = self._normalised_m(landmarks_m)
-        summaries = self.summary_norm(self.encoder(points_m))
         parts = [
-            summaries[:, :2],
-            self.context(summaries[:, 2:]).expand(-1, 2, -1),
             self.geometry(view_m, head_angles_rad)[..., :-3],  # without the head's angles
             *(standard(measure(points_m)) for measure, standard in zip(self.measures, self.standards, strict=True)),
         ]
-        output: BranchOutput = self.both(self.eye(torch.cat(parts, dim=2)))
+        hidden = self.eye[0](torch.cat(parts, dim=2))
+        if self.graph:
+            hidden = hidden + self.graph(points_m)
+        output: BranchOutput = self.both(self.eye[1:](hidden))
         angles_rad = output.angles_rad
         if self.config.gaze_axes == "head":
             angles_rad = _view_from_head_angles(angles_rad, head_angles_rad)

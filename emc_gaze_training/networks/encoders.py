@@ -24,14 +24,18 @@ class Encoder(nn.Module):
 class MessageLayer(nn.Module):
     """One round of messages: φ_e and φ_h of the paper's section 4.3."""
 
-    def __init__(self, width: int, dropout: float, *, reads_lengths: bool) -> None:
+    def __init__(self, width: int, *, reads_lengths: bool) -> None:
         super().__init__()
         # φ_e's first layer is split by input, so that most of it runs once a node instead of once an edge.
         self.sender = nn.Linear(width, width)
         self.receiver = nn.Linear(width, width, bias=False)
         self.length = nn.Parameter(torch.randn(width) * 0.5) if reads_lengths else None
         self.message = nn.Sequential(nn.SiLU(), nn.Linear(width, width), nn.SiLU())
-        self.update = nn.Sequential(mlp(2 * width, width, dropout=dropout), nn.Linear(width, width))
+        self.update = nn.Sequential(mlp(2 * width, width), nn.Linear(width, width))
+        # Torch's default start shrinks a length's effect at every layer, until bfloat16 rounds it away.
+        for layer in (*self.message.modules(), *self.update.modules()):
+            if isinstance(layer, nn.Linear):
+                nn.init.kaiming_normal_(layer.weight)
 
     def forward(self, graph: Graph, features: Tensor, lengths: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The nodes' new features, and the edges' messages."""
@@ -54,9 +58,7 @@ class _GraphEncoder(Encoder):
         twins = nodes.minimum(mirror_nodes()) if config.mirror else nodes
         kinds, identities = torch.unique(twins, return_inverse=True)
         self.embed = nn.Parameter(torch.randn(len(kinds), width))
-        self.layers = nn.ModuleList(
-            MessageLayer(width, config.dropout, reads_lengths=reads_lengths) for _ in range(config.layers)
-        )
+        self.layers = nn.ModuleList(MessageLayer(width, reads_lengths=reads_lengths) for _ in range(config.layers))
         members = F.one_hot(nodes // NODES_PER_EYE).T.float()
         self.register_buffer("identities", identities, persistent=False)
         self.register_buffer("pools", members / members.sum(dim=1, keepdim=True), persistent=False)
@@ -156,7 +158,7 @@ class FlatMlp(Encoder):
         super().__init__()
         self._width = config.node_width
         self.standard = Standardiser(len(GRAPH_NODES), 3)
-        self.layers = mlp(3 * len(GRAPH_NODES), 4 * self._width, 3 * self._width, dropout=config.dropout)
+        self.layers = mlp(3 * len(GRAPH_NODES), 4 * self._width, 3 * self._width)
 
     def prepare(self, points_m: Tensor) -> None:
         self.standard.prepare(points_m)

@@ -16,6 +16,7 @@ NETWORKS = [
     "lipe",
     "emc",
     "paper",
+    "emc coarse.encoder=none",
     "emc coarse.encoder=gnn coarse.frame=raw coarse.iris_edges=false coarse.landmarks=none",
     "emc coarse.encoder=mlp coarse.frame=canonical coarse.iris_invariants=false coarse.pose_residual=false",
 ]

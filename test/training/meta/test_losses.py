@@ -46,7 +46,8 @@ def test_an_invariant_encoder_cannot_see_the_head_turn():
 def test_the_query_loss_reaches_the_encoder_and_the_pose_residual(head):
     network, found = losses(f"coarse.head={head}")
     found["query"].backward()
-    assert all(gradient_size(part) > 0 for part in (network.encoder.layers, network.encoder.moves, network.residual))
+    encoder = network.graph.encoder
+    assert all(gradient_size(part) > 0 for part in (encoder.layers, encoder.moves, network.residual))
 
 
 @pytest.mark.parametrize("name", ["consistency", "continuity", "direction"])

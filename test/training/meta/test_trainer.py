@@ -15,6 +15,7 @@ from emc_gaze_training.data.labelled import with_labels
 from emc_gaze_training.data.split import Split
 from emc_gaze_training.meta.checkpoint import CHECKPOINT_FORMAT, Checkpoint
 from emc_gaze_training.meta.trainer import Trainer, Worker
+from emc_gaze_training.networks.normalisation import centered
 from emc_gaze_training.teachers.teacher import normal_labels
 
 ROOT = Path(__file__).parents[3]
@@ -52,6 +53,15 @@ def test_training_lowers_the_error_of_a_held_out_subject(tmp_path):
     assert list((tmp_path / "log").glob("events.out.tfevents.*"))
 
 
+def test_the_trained_gaze_depends_on_what_the_graph_encoder_sees(tmp_path):
+    trainer = small.trainer(small.config("emc", "run.steps=40"), tmp_path)
+    trainer.run()
+    model, inputs = trainer.learner.eval().coarse.network, small.inputs(rows=slice(None))
+    whole_rad = model(*inputs).angles_rad
+    model.graph.register_forward_hook(lambda _, __, added: added.mean(dim=0).expand_as(added))
+    assert (model(*inputs).angles_rad - whole_rad).norm(dim=1).mean() > np.radians(0.03)
+
+
 @pytest.mark.parametrize("name", ["emc", "multirate"])
 def test_a_resumed_run_ends_on_the_same_bits_as_an_unbroken_one(tmp_path, name):
     config = small.config(name, "coarse.dropout=0.1")
@@ -71,6 +81,16 @@ def test_a_run_is_not_resumed_or_started_with_another_config(tmp_path):
         small.trainer(small.config("emc", "run.seed=1"), tmp_path / "first")
     with pytest.raises(SettingsError, match="another architecture"):
         small.trainer(small.config("emc", "coarse.layers=3"), tmp_path / "second", start=first.checkpoint())
+
+
+def test_an_encoder_added_to_a_trained_network_changes_nothing_at_first_and_then_learns(tmp_path):
+    plain = small.trainer(small.config("emc", "coarse.encoder=none"), tmp_path / "plain")
+    plain.run()
+    grown = small.trainer(small.config(), tmp_path / "grown", start=plain.checkpoint())
+    before, after = (trainer.learner.eval().coarse.network(*small.inputs()) for trainer in (plain, grown))
+    torch.testing.assert_close(after, before)
+    grown.run()
+    assert grown.learner.eval().coarse.network.graph(centered(small.inputs()[0])).std(dim=0).mean() > 1e-4
 
 
 def test_a_run_is_not_resumed_on_other_inputs_unless_its_checkpoint_names_none(tmp_path):
@@ -128,7 +148,7 @@ def test_two_processes_under_torchrun_share_their_gradients(two_processes):
     first, second = (np.load(two_processes / f"two/weights-{rank}.npy") for rank in (0, 1))
     assert np.array_equal(first, second)
     together, alone = (Checkpoint.load(two_processes / run / "checkpoint.npz") for run in ("two", "one"))
-    name = "coarse.network.encoder.embed"
+    name = "coarse.network.graph.encoder.embed"
     assert (together.weights[name] - alone.weights[name]).abs().max() > 1e-3  # each drew its own episodes
     assert Model(two_processes / "two/model").fine is None
 

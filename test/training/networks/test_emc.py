@@ -25,7 +25,7 @@ def rigid_motion(seed):
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("handedness", [1, -1])
 def test_coordinates_follow_a_rigid_motion_and_node_features_ignore_it(seed, handedness):
-    encoder, points_m = network().encoder.double(), small.inputs()[0][:3].double()
+    encoder, points_m = network().graph.encoder.double(), small.inputs()[0][:3].double()
     rotation, shift_m = rigid_motion(seed)
     rotation = rotation * handedness
     features, coordinates_m = encoder.nodes(points_m)
@@ -38,7 +38,7 @@ def test_coordinates_follow_a_rigid_motion_and_node_features_ignore_it(seed, han
 
 @pytest.mark.parametrize("encoder", ["gnn", "mlp"])
 def test_the_plain_encoders_change_under_a_rotation(encoder):
-    plain, points_m = network(f"coarse.encoder={encoder}").encoder.double(), centered(small.inputs()[0].double())
+    plain, points_m = network(f"coarse.encoder={encoder}").graph.encoder.double(), centered(small.inputs()[0].double())
     assert (plain(points_m @ rigid_motion(0)[0].T) - plain(points_m)).abs().max() > 0.01
 
 
@@ -106,7 +106,7 @@ def test_the_published_graph_leaves_the_irises_and_six_anchors_alone():
 
 @pytest.mark.parametrize("iris_edges", [True, False])
 def test_messages_see_the_iris_only_through_the_added_edges(iris_edges):
-    encoder, points_m = network(f"coarse.iris_edges={iris_edges}").encoder, centered(small.inputs()[0])
+    encoder, points_m = network(f"coarse.iris_edges={iris_edges}").graph.encoder, centered(small.inputs()[0])
     shifted_m = points_m.clone()
     shifted_m[:, [NODE_OF[index] for index in IRISES.ravel()], 0] += 0.001
     assert torch.equal(encoder(shifted_m), encoder(points_m)) != iris_edges
@@ -125,7 +125,7 @@ def test_the_dense_products_of_bfloat16_equal_the_gathers():
 def test_mixed_precision_leaves_coordinates_and_angles_in_float32():
     model, inputs = network(), small.inputs()
     with torch.autocast("cpu", torch.bfloat16):
-        angles_rad, coordinates_m = model(*inputs).angles_rad, model.encoder.nodes(inputs[0])[1]
+        angles_rad, coordinates_m = model(*inputs).angles_rad, model.graph.encoder.nodes(inputs[0])[1]
     assert angles_rad.dtype == coordinates_m.dtype == torch.float32
     torch.testing.assert_close(angles_rad, model(*inputs).angles_rad, atol=0.003, rtol=0)
 
