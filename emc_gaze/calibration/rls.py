@@ -12,7 +12,7 @@ import numpy as np
 from emc_gaze.arrays import Array
 from emc_gaze.geometry.screen import Point
 
-FORGETTING = 0.9
+FORGETTING = 0.85
 _RECENT = 12
 _SAME_PLACE = 0.08
 _OUTLIER_DEVIATIONS = 3.0
