@@ -105,9 +105,9 @@ class Estimator:
         return held | self.model.read_all_fine([face for face in faces if face not in held])
 
     def _led(self, face: Face, history: _History, fine: Reading) -> Features:
-        """With pixels read on every frame, only a new mesh has an anchor, and `coarse` moves with the pixels."""
+        """With pixels read on every frame, only a new mesh of open eyes has an anchor; `coarse` follows the pixels."""
         coarse, anchor = history.anchor, None
-        if coarse is None or history.gap_rad is None or not face.carried:
+        if coarse is None or history.gap_rad is None or not (face.carried or face.blinking):
             coarse = anchor = self.model.coarse.read(face)
             gap_rad = coarse.angles_rad - fine.angles_rad
             if history.was_valid and history.gap_rad is not None:
