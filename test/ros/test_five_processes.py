@@ -186,8 +186,9 @@ def test_every_topic_keeps_the_stamp_and_frame_id_of_the_image(app):
 def test_the_calibration_outlives_a_kill_of_each_node_in_turn(app, looks):
     def newest_point():
         now_s = app.node.get_clock().now().nanoseconds * 1e-9
-        app.until(lambda: sum(stamp_s(gaze.header) > now_s and gaze.calibrated for gaze in app.gazes) > 16)
-        return np.mean([(gaze.point.x, gaze.point.y) for gaze in app.gazes[-8:]], axis=0)
+        app.until(lambda: sum(stamp_s(gaze.header) > now_s and gaze.calibrated for gaze in app.gazes) > 60)
+        # After a restart, the landmarks' correction needs several meshes to settle.
+        return np.mean([(gaze.point.x, gaze.point.y) for gaze in app.gazes[-30:]], axis=0)
 
     app.calibration("start")
     app.calibration("collect", target=target(0.8, 0.2))  # far from the truth, so no uncalibrated gaze is near it
