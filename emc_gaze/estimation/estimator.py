@@ -106,7 +106,7 @@ class Estimator:
 
     def _led(self, face: Face, history: _History, fine: Reading) -> Features:
         """With pixels read on every frame, only a new mesh of open eyes has an anchor; `coarse` follows the pixels."""
-        coarse, anchor = history.anchor, None
+        coarse, anchor = history.coarse, None
         if coarse is None or history.gap_rad is None or not (face.carried or face.blinking):
             coarse = anchor = self.model.coarse.read(face)
             gap_rad = coarse.angles_rad - fine.angles_rad

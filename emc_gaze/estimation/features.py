@@ -23,7 +23,8 @@ class Reading:
 class Features:
     """The gaze is a fixed mix of `fine` and `anchor`, plus `coarse_weight * (coarse - anchor)`.
 
-    Without an anchor `fine` stands in for it, which gives LIPE V2's own blend. A frame between two meshes has none.
+    Without an anchor `fine` stands in for it, which gives LIPE V2's own blend.
+    Where pixels are read on every frame, one between two meshes or in a blink has none.
     """
 
     face_id: int
