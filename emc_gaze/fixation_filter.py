@@ -9,17 +9,19 @@ import numpy as np
 from emc_gaze.arrays import Array
 from emc_gaze.clock import NOMINAL_STEP_S
 
-_SACCADES_HZ = 0.6  # lower than people's rate: a false alarm shows as jitter, and a late one costs only a frame
+_SACCADES_HZ = 2.0
 _SACCADE_RAD = math.radians(8)
+_IN_FLIGHT_RAD = math.radians(4)  # the first frame of a saccade often catches the eyes on their way
 _FIRST_STEP_RAD = math.radians(1.5)  # stands in for the noise until there are frames to measure it on
 _NOISE_FRAMES = 45
 _NOISE_PER_STEP = 0.6  # of normal noise in two dimensions, for the median step between frames
 _NOISE_MARGIN = 1 / 3
 _LONGEST_STEP_FRAMES = 3  # at 30 Hz; over longer times, too many steps would hold a saccade
 _LEAST_NOISE_RAD = 1e-4
-_TAIL_DEGREES = 200  # of Student's t
+_TAIL_DEGREES = 30  # of Student's t
 _GUESSES = 4
-_SLACK = 0.4  # of one frame's noise: the answer stays put while the estimate wanders within this
+_SLACK = 0.6  # of one frame's noise: the answer stays put while the estimate wanders within this
+_SETTLING_S = 0.5  # the slack grows for this long, so that a fixation is found before it is held
 
 
 class FixationFilter:
@@ -38,6 +40,7 @@ class FixationFilter:
         self._means = first[None]
         self._variances = np.array([self._noise_variance()])
         self._weights = np.ones(1)
+        self._ages_s = np.full(1, NOMINAL_STEP_S)
 
     def update(self, measured: Array, step_s: float, drift_rad: float, period: int = 1) -> Array:
         """`drift_rad` is how far a resting gaze may wander in a second. Every `period`th measurement is a new one."""
@@ -52,7 +55,8 @@ class FixationFilter:
         self._recent.append(measured)
         stays = math.exp(-_SACCADES_HZ * frame_s)
         means = np.concatenate([self._means, self._estimate[None]])
-        variances = np.array([*(self._variances + drift_rad**2 * step_s), _SACCADE_RAD**2])
+        wander = drift_rad**2 * step_s + (self._ages_s == 0) * (_IN_FLIGHT_RAD * self._caution) ** 2
+        variances = np.array([*(self._variances + wander), _SACCADE_RAD**2])
         weights = np.array([*(self._weights * stays), 1 - stays])
 
         surprises, spreads = measured - means, variances + noise
@@ -63,13 +67,16 @@ class FixationFilter:
         self._means = (means + gains[:, None] * surprises)[kept]
         self._variances = gains[kept] * noise
         self._weights = weights[kept] / weights[kept].sum()
+        self._ages_s = np.array([*np.minimum(self._ages_s + step_s, _SETTLING_S), 0.0])[kept]
         votes = self._weights**2  # unlikely guesses only add noise
-        self._estimate = votes @ self._means / votes.sum()
+        votes /= votes.sum()
+        self._estimate = votes @ self._means
 
         # The further the answer is left behind, the nearer it comes, so the slack does not slow a saccade.
-        apart = math.dist(self._answer[:3], self._estimate[:3]) ** 2 / ((_SLACK * self._caution) ** 2 * noise)
-        if apart > 1:
-            self._answer = self._estimate + (self._answer - self._estimate) / apart
+        slack = (_SLACK * self._caution * (votes @ self._ages_s) / _SETTLING_S) ** 2 * noise
+        apart = math.dist(self._answer[:3], self._estimate[:3]) ** 2
+        if apart > slack:
+            self._answer = self._estimate + (self._answer - self._estimate) * (slack / apart)
         return self._answer
 
     def _noise_variance(self) -> float:

@@ -130,3 +130,9 @@ def test_readings_that_repeat_between_fine_frames_are_smoothed_too(seed):
     smooth_deg = yaws_deg(repeated, fine_period=3)
     assert smooth_deg[45:90].std() < 0.5 * yaws_deg(repeated, smoothing="none")[45:90].std()
     assert smooth_deg[91] > 9
+
+
+def test_a_frame_that_catches_the_eyes_in_flight_does_not_hold_the_new_fixation_back():
+    true_deg = np.repeat([0, 7, 10], [60, 1, 10])
+    landed_deg = [yaws_deg(noisy(true_deg, 1.0, seed))[62] for seed in range(30)]
+    assert np.mean(landed_deg) > 9.5
