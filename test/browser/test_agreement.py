@@ -118,7 +118,7 @@ class Vectors:
         )
         samples = [sample for take in takes for sample, _ in take.frames]
         profile = fit_profile(model, screen, samples)
-        smoother, blinks, learner = Smoother(Settings(smoothing="one_euro")), BlinkDetector(), Clicks(profile)
+        smoother, blinks, learner = Smoother(Settings()), BlinkDetector(), Clicks(profile)
         lids, doubts_rad = LidWatch(), [(entry.fine or entry.coarse).spread_rad[1] for entry in seen]
         return {
             "suspects": [fit.index for fit in profile.targets if fit.suspect],

@@ -16,7 +16,7 @@ from emc_gaze.gaze import Reason
 from emc_gaze.settings import Settings
 
 _MODULES = {
-    "emc_gaze": "clock smoothing",
+    "emc_gaze": "clock fixation_filter smoothing",
     "emc_gaze.calibration": "clicks collection conductor draft head job observations profile ray report rls runner "
     "screen_fit touch_up",
     "emc_gaze.estimation": "estimator lids model patches",

@@ -4,6 +4,7 @@ export { Inference } from "./inference.js";
 export { conclude, Job } from "./job.js";
 export { BlinkDetector, eyeAspectRatio, LidWatch } from "./maths/blink.js";
 export { Clicks } from "./maths/clicks.js";
-export { gazeOf, Smoother } from "./maths/gaze.js";
+export { gazeOf } from "./maths/gaze.js";
 export { cutEyeRegion } from "./maths/patches.js";
 export { fitProfile } from "./maths/profile.js";
+export { Smoother } from "./maths/smoothing.js";

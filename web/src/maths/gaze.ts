@@ -1,10 +1,10 @@
-// From features and a profile to a gaze, and its smoothing, as in emc_gaze/calibration/ray.py and emc_gaze/smoothing.py.
+// From features and a profile to a gaze, as in emc_gaze/calibration/ray.py.
 
-import { ray as PY, SETTINGS, smoothing } from "../python.js";
+import { ray as PY } from "../python.js";
 import { type Features, originM, type Reading, type Reason } from "./features.js";
 import { directionOf, intersect, planeOf, type Screen } from "./geometry.js";
 import { correct, distanceFromCalibration, type RidgeHead } from "./head.js";
-import { apply, degrees, mix, norm, scale, sub, unit, type Vec } from "./matrix.js";
+import { apply, degrees, mix, unit, type Vec } from "./matrix.js";
 import type { Profile } from "./profile.js";
 
 /** 3D values are in the camera's optical frame: x right, y down, z forward. */
@@ -49,37 +49,4 @@ function branchRadiusRad(reading: Reading, head: RidgeHead | null | undefined, p
   if (!head) return PY.RADIUS_90 * reading.spreadRad[0];
   const spreadRad = Math.max(reading.spreadRad[1], (profile?.errorDeg ?? 0) / degrees(PY.MEAN_ERROR));
   return PY.RADIUS_90 * Math.hypot(spreadRad, head.priors.drift_rad * distanceFromCalibration(head, reading), PY.GEOMETRY_RAD);
-}
-
-const share = (cutoffHz: number, stepS: number): number => 1 / (1 + 1 / (2 * Math.PI * cutoffHz * stepS));
-
-/** The One Euro filter. Invalid frames never enter it. */
-export class Smoother {
-  #last: Gaze | null = null;
-  #velocityRadS = [0, 0, 0];
-  #ageS = 0;
-
-  update(gaze: Gaze, stepS: number): Gaze {
-    const ageS = (this.#ageS += stepS);
-    const last = ageS <= Math.max(smoothing.HOLD_S, stepS) ? this.#last : (this.#last = null);
-    if (!gaze.valid) {
-      const holds = last && (gaze.reason === "BLINK" || gaze.reason === "EYES_HIDDEN");
-      return holds ? { ...gaze, point: last.point, direction: last.direction } : gaze;
-    }
-    this.#ageS = 0;
-    if (last?.calibrated !== gaze.calibrated) {
-      this.#velocityRadS = [0, 0, 0];
-      return (this.#last = gaze);
-    }
-    const velocityRadS = scale(sub(gaze.direction, last.direction), 1 / ageS);
-    this.#velocityRadS = mix(this.#velocityRadS, velocityRadS, share(smoothing.SPEED_CUTOFF_HZ, ageS));
-    const speedRadS = Math.max(norm(this.#velocityRadS) - SETTINGS.rest_speed_rad_s, 0);
-    const weight = share(SETTINGS.min_cutoff_hz + SETTINGS.speed_gain * speedRadS, ageS);
-    return (this.#last = {
-      ...gaze,
-      point: gaze.point && last.point ? mix(last.point, gaze.point, weight) : gaze.point,
-      originM: mix(last.originM, gaze.originM, weight),
-      direction: unit(mix(last.direction, gaze.direction, weight)),
-    });
-  }
 }
