@@ -4,7 +4,7 @@ import math
 import statistics
 from collections import deque
 
-_LEAP = 1.6  # of the usual doubt: the lids are falling
+_LEAP = 1.45  # of the usual doubt: the lids are falling
 _SETTLED = 1.4  # they are nearly up again
 _LAST_RISE_S = 0.08  # the rest of the way raises no doubt, and still reads as several degrees
 _LONGEST_S = 0.25  # doubt that lasts is a look down, or a glare

@@ -9,7 +9,7 @@ def spoilt(doubts, blinking=(), rate_hz=30):
 
 
 def test_a_blink_that_the_landmarks_miss_lasts_until_the_lids_are_up():
-    assert spoilt([1] * 10 + [1.9, 1.9, 1.8, 1.5, 1.45] + [1] * 10) == list(range(10, 17))
+    assert spoilt([1] * 10 + [1.5, 1.9, 1.8, 1.5, 1.42] + [1] * 10) == list(range(10, 17))
 
 
 def test_the_frames_after_a_blink_are_spoilt_however_long_it_was():
