@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from emc_gaze.arrays import Array
 from emc_gaze.calibration.profile import Profile
 from emc_gaze.calibration.ray import branch_gap
@@ -9,6 +11,7 @@ from emc_gaze.estimation.features import Features
 from emc_gaze.gaze import Reason
 
 _NEW_SHARE = 0.1
+_AGREEING_MESHES = 2  # calibration made the branches agree, which outweighs the noise of a face's first mesh
 _SETTLING_FRAMES = 2  # after a blink the lids are still rising, and the landmarks read that as a look down
 
 
@@ -20,6 +23,10 @@ class RunningGap:
     gap: Array | None = None
     _count: int = 0
     _valid_frames: int = _SETTLING_FRAMES
+
+    def __post_init__(self) -> None:
+        if self.profile is not None:
+            self.gap, self._count = np.zeros(3), _AGREEING_MESHES
 
     def update(self, features: Features) -> Array | None:
         self._valid_frames = self._valid_frames + 1 if features.reason is Reason.OK else 0

@@ -18,10 +18,19 @@ def last_direction(desk, frames):
     return [desk.calibrator.apply([features]) for features in frames][-1][0].direction
 
 
-def test_a_mesh_corrects_the_frames_after_it_as_it_does_a_still(calibrated, meshed):
+def test_meshes_come_to_correct_the_frames_after_them_as_they_do_a_still(calibrated, meshed):
     meshed, carried = misread(meshed), replace(meshed, anchor=None)
     still, alone = (gaze_from_features(each, None, calibrated.profile).direction for each in (meshed, carried))
-    assert degrees_between(still, alone) > 3
+    whole_deg = degrees_between(still, alone)
+    assert whole_deg > 3
+    assert 0.25 < degrees_between(last_direction(calibrated, [meshed, carried]), alone) / whole_deg < 0.4
+    assert last_direction(calibrated, [meshed] * 120 + [carried, carried]) == pytest.approx(still, abs=1e-5)
+
+
+def test_without_a_profile_the_first_mesh_corrects_in_full(calibrated, meshed):
+    calibrated.calibrator.reset()
+    meshed, carried = misread(meshed), replace(meshed, anchor=None)
+    still = gaze_from_features(meshed, calibrated.looks.screen, None).direction
     assert last_direction(calibrated, [meshed, carried, carried]) == pytest.approx(still)
 
 

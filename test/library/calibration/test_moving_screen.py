@@ -13,7 +13,9 @@ def test_the_point_follows_a_screen_that_slides_and_is_gone_when_its_pose_is_unk
     calibrator = calibrated.calibrator
     if not with_profile:
         calibrator.reset()
-    frame, pose = [read_still(calibrator.model, demo_faces()[0])], Transform.of_screen(calibrator.screen)
+    # With no anchor, the running gap stays put, and only the screen can move the point.
+    frame = [replace(read_still(calibrator.model, demo_faces()[0]), anchor=None)]
+    pose = Transform.of_screen(calibrator.screen)
     [still] = calibrator.apply(frame)
     assert still.calibrated == with_profile
     assert apply_at(calibrator, frame, pose)[0].point == pytest.approx(still.point)
