@@ -32,4 +32,15 @@
       </builtin>
     </rtps>
   </participant>
+  <!-- A new client's request can arrive before its discovery does. By default the reply is dropped after 0.1 s. -->
+  <data_writer profile_name="service">
+    <qos>
+      <reliability>
+        <max_blocking_time>
+          <sec>4</sec>
+          <nanosec>0</nanosec>
+        </max_blocking_time>
+      </reliability>
+    </qos>
+  </data_writer>
 </profiles>
