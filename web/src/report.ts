@@ -3,7 +3,7 @@
 import { originM } from "./maths/features.js";
 import { gazeOf } from "./maths/gaze.js";
 import { angleBetweenRad, type Plane, planeOf, positionM } from "./maths/geometry.js";
-import { average, centred, degrees, distance, type Mat, mean, norm, quantile, sub, times, unit, type Vec } from "./maths/matrix.js";
+import { average, centred, degrees, distance, type Mat, mean, norm, quantile, sub, times, total, unit, type Vec } from "./maths/matrix.js";
 import type { Profile } from "./maths/profile.js";
 import { GRADES, report as PY } from "./python.js";
 import type { Take } from "./runner.js";
@@ -77,8 +77,8 @@ function summary(kind: Report["kind"], profile: Profile, takes: Take[], targets:
   if (!profile.screen.width_m) notes.push("The screen's size was not given, so the errors rest on an estimate of it.");
   return {
     ...means, kind, targets, notes,
-    samples: takes.reduce((sum, take) => sum + take.samples.length, 0),
-    lost: takes.reduce((sum, take) => sum + take.lost, 0),
+    samples: total(takes.map((take) => take.samples.length)),
+    lost: total(takes.map((take) => take.lost)),
     grade: Object.entries(GRADES).find(([, mostDeg]) => means.accuracy_deg !== null && means.accuracy_deg <= mostDeg)?.[0] ?? "",
     screen_size_cm: sizeCm(profile),
   };

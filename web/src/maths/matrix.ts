@@ -6,7 +6,8 @@ export type Mat = Vec[];
 export const range = (count: number): Vec => Array.from({ length: count }, (_, index) => index);
 export const clamp = (value: number, low: number, high: number): number => Math.min(Math.max(value, low), high);
 export const degrees = (rad: number): number => (rad * 180) / Math.PI;
-export const average = (values: Vec): number => values.reduce((sum, value) => sum + value, 0) / values.length;
+export const total = (values: Vec): number => values.reduce((sum, value) => sum + value, 0);
+export const average = (values: Vec): number => total(values) / values.length;
 
 export function dot(a: Vec, b: Vec): number {
   let sum = 0;

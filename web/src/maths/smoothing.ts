@@ -2,7 +2,7 @@
 
 import { clock, fixation_filter as PY, SETTINGS, smoothing } from "../python.js";
 import type { Gaze } from "./gaze.js";
-import { combine, degrees, distance, dot, mix, quantile, scale, unit, type Vec } from "./matrix.js";
+import { combine, degrees, distance, dot, mix, quantile, scale, total, unit, type Vec } from "./matrix.js";
 
 /** One guess at when the fixation began. */
 interface Guess {
@@ -13,7 +13,7 @@ interface Guess {
 }
 
 const apartRad = (a: Vec, b: Vec): number => distance(a.slice(0, 3), b.slice(0, 3));
-const shares = (values: Vec): Vec => scale(values, 1 / values.reduce((sum, value) => sum + value));
+const shares = (values: Vec): Vec => scale(values, 1 / total(values));
 const measurement = ({ direction, point }: Gaze): Vec => [...direction, ...(point ?? [])];
 
 class FixationFilter {
