@@ -100,6 +100,9 @@ class GazeClient:
     def run(self, request: Request, show: Callable[[Cue], None]) -> Report:
         """An exception from `show`, or Ctrl-C, cancels the routine."""
         self._require(not self._closed and self._action.wait_for_server(self._timeout_s))
+        # Subscriptions are discovered in order. Once a newer one is served, the first targets cannot go unheard.
+        with self._subscription(msg.Cue, "calibration/target", LATCHED) as latched:
+            self._take(latched)
         inbox: queue.Queue[Any] = queue.Queue()
         message = request_to_msg(request)
         goal = self._ask(lambda: self._action.send_goal_async(message, lambda sent: inbox.put(sent.feedback.cue)))
