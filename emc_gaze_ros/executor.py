@@ -1,6 +1,7 @@
 """The nodes of one process, whose callbacks run one at a time."""
 
 import sys
+import time
 import traceback
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -16,6 +17,8 @@ from emc_gaze_ros.graph import EXIT_BAD_SETTINGS, PACKAGE, NodeSpec
 from emc_gaze_ros.links import Handover
 from emc_gaze_ros.stage import StageNode
 from emc_gaze_ros.turns import TurnTakingExecutor
+
+_FIRST_DISCOVERY_S = 1.0  # Fast DDS can crash if a publisher is destroyed while it is being matched
 
 
 class Graph:
@@ -56,6 +59,7 @@ class Graph:
 
     def spin(self) -> int:
         if not all(node.autostart() for node in self.nodes.values()):
+            time.sleep(_FIRST_DISCOVERY_S)
             return EXIT_BAD_SETTINGS
         while not self._stopped:
             self._spin_once()
