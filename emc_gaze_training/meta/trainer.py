@@ -24,10 +24,10 @@ from emc_gaze_training.data.labelled import LabelledSampler
 from emc_gaze_training.data.split import Split
 from emc_gaze_training.meta.checkpoint import Checkpoint
 from emc_gaze_training.meta.learner import COVERAGE, Learner, counted_queries
+from emc_gaze_training.meta.optimiser import Optimiser
 
 CHECKPOINT_NAME = "checkpoint.npz"
 _WARMUP_SHARE = 0.05
-_PRIOR_RATE_FACTOR = 5.0
 _LOG_STEPS = 50
 _VALIDATION_EPISODES = 512
 _STATISTICS_FRAMES = 20_000
@@ -104,7 +104,7 @@ class Trainer:
             branch.network.prepare(tensors["landmarks_m"][rows], tensors["head_angles_rad"][rows])
         if start is not None:
             self._load_weights(start.with_encoder_of(self.learner))
-        self._optimiser = self._make_optimiser()
+        self._optimiser = Optimiser(self.learner, config.run)
         self.step = 0
         if (folder / CHECKPOINT_NAME).exists():
             self._resume(Checkpoint.load(folder / CHECKPOINT_NAME))
@@ -135,7 +135,7 @@ class Trainer:
         return scores
 
     def checkpoint(self) -> Checkpoint:
-        moments = self._optimiser.state_dict()["state"] if self.step < self.config.run.steps else {}
+        moments = self._optimiser.moments() if self.step < self.config.run.steps else {}
         return Checkpoint(self.config, self.step, self.learner.state_dict(), moments, self._digests)
 
     @torch.no_grad()
@@ -172,17 +172,15 @@ class Trainer:
                     module.eval()
         share = self.step / (run.steps + 1)
         rate = run.learning_rate * min(share / _WARMUP_SHARE, (1 + math.cos(math.pi * share)) / 2)
-        for group in self._optimiser.param_groups:
-            group["lr"] = rate * group["factor"]
         count = self.config.episodes.per_step
         episodes = self._sampler.draw(count)
         total, losses = self.learner(episodes, self._labelled and self._labelled.draw(count, self.config.distil.frames))
-        self._optimiser.zero_grad()
+        self.learner.zero_grad()
         total.backward()
         if self.worker.count > 1:
             self._average_gradients()
         nn.utils.clip_grad_norm_(self.learner.parameters(), 1.0)
-        self._optimiser.step()
+        self._optimiser.step(rate)
         return dict(losses)
 
     def _seed(self, step: int) -> None:
@@ -199,19 +197,6 @@ class Trainer:
         for gradient, mean in zip(gradients, means, strict=True):
             gradient.copy_(mean.reshape(gradient.shape))
 
-    def _make_optimiser(self) -> torch.optim.AdamW:
-        parameters = [parameter for parameter in self.learner.parameters() if parameter.requires_grad]
-        groups = [
-            {
-                "params": [p for p in parameters if p.ndim > 1],
-                "weight_decay": self.config.run.weight_decay,
-                "factor": 1,
-            },
-            {"params": [p for p in parameters if p.ndim == 1], "weight_decay": 0, "factor": 1},
-            {"params": [p for p in parameters if p.ndim == 0], "weight_decay": 0, "factor": _PRIOR_RATE_FACTOR},
-        ]
-        return torch.optim.AdamW(groups, betas=(0.9, 0.99))
-
     def _load_weights(self, checkpoint: Checkpoint) -> None:
         if checkpoint.config.branches != self.config.branches:
             raise SettingsError("The first weights are of another architecture than the config's.")
@@ -225,7 +210,7 @@ class Trainer:
         ]:
             raise SettingsError(f"{self.folder} holds a run with different {' and '.join(changed)}. Name a new folder.")
         self._load_weights(checkpoint)
-        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": checkpoint.moments})
+        self._optimiser.resume(checkpoint.moments)
         self.step = checkpoint.step
 
 

@@ -62,9 +62,9 @@ def test_the_trained_gaze_depends_on_what_the_graph_encoder_sees(tmp_path):
     assert (model(*inputs).angles_rad - whole_rad).norm(dim=1).mean() > np.radians(0.03)
 
 
-@pytest.mark.parametrize("name", ["emc", "multirate"])
-def test_a_resumed_run_ends_on_the_same_bits_as_an_unbroken_one(tmp_path, name):
-    config = small.config(name, "coarse.dropout=0.1")
+@pytest.mark.parametrize(("name", "optimiser"), [("emc", "adamw"), ("multirate", "adamw"), ("multirate", "muon")])
+def test_a_resumed_run_ends_on_the_same_bits_as_an_unbroken_one(tmp_path, name, optimiser):
+    config = small.config(name, "coarse.dropout=0.1", f"run.optimiser={optimiser}")
     small.trainer(config, tmp_path / "whole").run()
     small.trainer(config, tmp_path / "broken").run(until_step=2)
     paused = Checkpoint.load(tmp_path / "broken/checkpoint.npz")
