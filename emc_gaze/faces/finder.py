@@ -43,6 +43,7 @@ class _Mesh:
     box: Box
     follower: Follower | None = None
     blinking: bool = False
+    paused: Follower | None = None  # from before the eyes changed, in case that was a blink
 
 
 class FaceFinder:
@@ -108,7 +109,7 @@ class FaceFinder:
         meshes: list[_Mesh] = []
         disturbed = False
         for last in self._meshes:
-            mesh = self._next(rgb, last, step_s)
+            mesh = self._resumed_or_next(rgb, last, step_s)
             if mesh is None or mesh.box.offset(last.box) > _JUMP_OFFSET:
                 disturbed = True
                 mesh = mesh and self._mesh(rgb, mesh.box)
@@ -132,6 +133,15 @@ class FaceFinder:
         # Carried landmarks say nothing new of the eyes, so without eye pixels every frame needs the mesh.
         wanted = mesh.follower is None and self.settings.mesh_period > 1 and self.settings.keep_eye_pixels
         return replace(mesh, follower=Follower(rgb, mesh.landmarks_px, before)) if wanted else mesh
+
+    def _resumed_or_next(self, rgb: Array, last: _Mesh, step_s: float) -> _Mesh | None:
+        """A mesh of moving lids misplaces the eyes. Once they look as before, the landmarks from then are better."""
+        paused = last.paused
+        if paused and (carried_px := paused.resume(rgb, step_s)) is not None:
+            return _Mesh(carried_px, Box.of_landmarks(carried_px), paused)
+        mesh = self._next(rgb, last, step_s)
+        waiting = next((each for each in (paused, last.follower) if each and each.waiting), None)
+        return mesh and replace(mesh, paused=waiting)
 
     def _next(self, rgb: Array, last: _Mesh, step_s: float) -> _Mesh | None:
         sparing = self.settings.fine_period > 1

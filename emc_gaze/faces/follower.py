@@ -28,6 +28,7 @@ _BLINK_CHANGE = 0.12  # one less the eyes' correlation, beyond what noise explai
 _SLIGHT_CHANGE = 0.035  # as by a saccade
 _NOISE_ALLOWANCE = 1.6
 _NOISE_FRAMES = 5
+_LONGEST_BLINK_S = 0.45
 
 
 class Follower:
@@ -50,10 +51,13 @@ class Follower:
         self.meshes: int = before.meshes + 1 if before else 1  # of this face so far
         self.age = 0
         self.eyes_moved = False  # since the mesh
+        self.waiting = False  # whether the eyes alone have changed too much, and may yet change back
+        self._waited_s = 0.0
 
     def follow(self, rgb: Array, *, wary: bool = True) -> Array | None:
         """The landmarks in this frame, or None after fast motion, a poor match or a blink; if `wary`, a saccade too."""
         self.age += 1
+        self.waiting = False
         flow = self._windows.find(rgb, self._flow + self._step / 2)
         motion = self._solver @ flow
         shift_x, shift_y, growth, roll, yaw, pitch = motion.tolist()
@@ -80,7 +84,17 @@ class Follower:
         if self.age == 1:
             self._eye_noise.append(change)
         self.eyes_moved = excess > _SLIGHT_CHANGE
-        return None if excess > _BLINK_CHANGE or (wary and self.eyes_moved) else landmarks_px
+        self.waiting = excess > _BLINK_CHANGE or (wary and self.eyes_moved)
+        return None if self.waiting else landmarks_px
+
+    def resume(self, rgb: Array, step_s: float) -> Array | None:
+        """While `waiting`: the landmarks, if the eyes look as they did. They then count as one frame old."""
+        self._waited_s += step_s
+        landmarks_px = self.follow(rgb)
+        self.waiting &= self._waited_s < _LONGEST_BLINK_S
+        if landmarks_px is not None:
+            self.age, self._waited_s = 1, 0.0
+        return landmarks_px
 
     def merged(self, carried_px: Array, meshed_px: Array) -> Array:
         """Their mean, as one mesh's noise would show for many frames. Eyes that have moved keep their new shape."""

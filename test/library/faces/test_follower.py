@@ -91,3 +91,23 @@ def test_half_open_lids_are_soon_meshed_again_but_shut_ones_are_not():
         return sum(not face.carried for face in faces[1:])
 
     assert (meshes_while_held(rising), meshes_while_held(start + 3)) == (1, 0)
+
+
+def blink_between(before, after, shut_frames):
+    table, finder = looks(), FaceFinder(mesh_period=30)
+    rows = [table.at(before)] * 3 + [table.closed] * shut_frames + [table.at(after)] * 2
+    return [finder.update(table.images[row], number / 30)[0] for number, row in enumerate(rows)]
+
+
+def test_after_a_blink_the_landmarks_from_before_it_carry_on():
+    faces = blink_between((0.5, 0.4), (0.5, 0.4), 6)
+    assert [face.blinking for face in faces] == [False] * 3 + [True] * 6 + [False] * 2
+    assert faces[-2].carried
+    meshed_anew = blink_between((0.5, 0.4), (0.5, 0.4), 20)[-1]
+    kept_px, anew_px = (np.abs(face.landmarks_px - faces[2].landmarks_px).mean() for face in (faces[-1], meshed_anew))
+    assert kept_px < anew_px / 3
+
+
+@pytest.mark.parametrize(("after", "shut_frames"), [((0.9, 0.5), 6), ((0.5, 0.4), 20)], ids=["saccade", "long"])
+def test_eyes_that_open_on_another_place_or_much_later_get_a_new_mesh(after, shut_frames):
+    assert not blink_between((0.5, 0.4), after, shut_frames)[-2].carried
