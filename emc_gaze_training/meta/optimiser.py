@@ -61,7 +61,7 @@ class Optimiser:
             if run.optimiser == "muon"
             else torch.optim.AdamW(matrices, betas=_BETAS, weight_decay=run.weight_decay)
         )
-        others = [{"params": vectors}, {"params": priors, "factor": _PRIOR_RATE_FACTOR}]
+        others: list[dict[str, Any]] = [{"params": vectors}, {"params": priors, "factor": _PRIOR_RATE_FACTOR}]
         self._others = torch.optim.AdamW(others, betas=_BETAS, weight_decay=0)
 
     def step(self, rate: float) -> None:
