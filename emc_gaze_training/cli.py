@@ -11,12 +11,13 @@ from emc_gaze_training.commands.label import label
 from emc_gaze_training.commands.mpii import mpii
 from emc_gaze_training.commands.render import render
 from emc_gaze_training.commands.render_bag import render_bag
+from emc_gaze_training.commands.render_eyes import render_eyes
 from emc_gaze_training.commands.study import study
 from emc_gaze_training.commands.train import export, pack, train
 
 
 def main() -> None:
-    making = (get_head, render, render_bag, pack, label, train, finetune, export, combine)
+    making = (get_head, render, render_eyes, render_bag, pack, label, train, finetune, export, combine)
     try:
         run_commands("Render people, and train and export gaze models.", *making, evaluate, study, mpii, report)
     except ModuleNotFoundError as error:

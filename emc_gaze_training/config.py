@@ -112,6 +112,7 @@ class RunConfig(_Section):
     learning_rate: float = option(2e-3, "Peak learning rate.", 0, 1)
     optimiser: str = option("adamw", "For the weight matrices; the rest always takes AdamW.", among=("adamw", "muon"))
     weight_decay: float = option(0.05, "Decoupled weight decay of the matrices.", 0, 1)
+    frozen_norms: bool = option(True, "Whether first weights keep their batch normalisation's statistics.")
     mixed_precision: bool = option(True, "On CUDA, run the networks in bfloat16. The solve stays in float64.")
     cpu_bfloat16: bool = option(False, "The same on a CPU: faster where it has bfloat16 instructions, else slower.")
     validation_share: float = option(0.05, "Subjects held out, when no split is given.", 0, 0.9)

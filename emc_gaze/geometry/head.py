@@ -58,7 +58,7 @@ def _yaw_pitch_roll(rotation: Array) -> list[float]:
 
 
 @cache
-def _template_m() -> Array:
+def rigid_template_m() -> Array:
     return np.array(json.loads(files(__package__).joinpath("head_template.json").read_bytes())["rigid_m"])
 
 
@@ -106,7 +106,7 @@ def fit_similarity(source: Array, target: Array) -> tuple[float, Array, Array]:
 def fit_head(landmarks_px: Array, intrinsics: Intrinsics) -> HeadPose:
     """Distance comes from the apparent size of an average adult face, so a child seems farther away."""
     optical_from_view, points = view_landmarks(landmarks_px, intrinsics)
-    per_m, view_from_head, origin = fit_similarity(_template_m(), points[RIGID])
+    per_m, view_from_head, origin = fit_similarity(rigid_template_m(), points[RIGID])
     return HeadPose(
         origin_m=optical_from_view @ (origin[0], origin[1], 1) / per_m,
         optical_from_view=optical_from_view,

@@ -45,6 +45,8 @@ def finetune(
     except NoPatchesError:
         typer.echo("Some of the data has no eye pixels, so only the coarse branch is trained.")
         start, frames = whole.coarse_only(), load_frames(data, None)
+    if not frames.has_landmarks:
+        typer.echo("Some of the data has no landmarks, so the coarse branch stays as it is.")
     config = overridden(start.config, [*_GENTLE, *(overrides or ())])
     split = Split.draw(frames.subjects, config.run.validation_share, config.run.seed)
     with join_workers(device) as worker:

@@ -12,7 +12,7 @@ from emc_gaze_training.config import load_config
 if TYPE_CHECKING:
     from emc_gaze_training.data.frames import Frames
 
-Data = Annotated[list[Path], typer.Argument(help="Session files, folders of them, or packs.")]
+Data = Annotated[list[Path], typer.Argument(help="Session files, packs, or folders of either.")]
 Overrides = Annotated[list[str] | None, typer.Option("--set", help="Change the config: section.key=value.")]
 RunFolder = Annotated[Path, typer.Option(help="Folder of the run. A run that is already there is resumed.")]
 Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]

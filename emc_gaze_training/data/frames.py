@@ -41,6 +41,13 @@ class Frames:
     def __len__(self) -> int:
         return len(self.columns["session"])
 
+    @property
+    def has_landmarks(self) -> bool:
+        return bool(self.columns["landmarks_m"].shape[1])
+
+    def without_landmarks(self) -> "Frames":
+        return replace(self, columns=self.columns | {"landmarks_m": self.columns["landmarks_m"][:, :0]})
+
     def select(self, rows: Array) -> "Frames":
         columns = {name: values[rows] for name, values in self.columns.items()}
         return Frames(self.subjects, columns, {layout: patches[rows] for layout, patches in self.patches.items()})
@@ -111,6 +118,9 @@ def _true_angles_rad(session: Session, optical_from_view: Array) -> Array:
 
 
 def join(parts: Sequence[Frames]) -> Frames:
+    """Keeps only what every part has."""
+    if not all(part.has_landmarks for part in parts):
+        parts = [part.without_landmarks() for part in parts]
     firsts = np.cumsum([0] + [len(part.subjects) for part in parts[:-1]])
     names = [name for name in parts[0].columns if all(name in part.columns for part in parts)]
     columns = {name: np.concatenate([part.columns[name] for part in parts]) for name in names}

@@ -9,6 +9,7 @@ import numpy as np
 
 from emc_gaze.arrays import Array
 from emc_gaze.estimation.patches import PatchLayout
+from emc_gaze.paths import user_path
 from emc_gaze.storage.archive import Format
 from emc_gaze_training.data.frames import Frames, join, read_sessions, session_paths
 
@@ -49,8 +50,15 @@ def load_pack(path: Path) -> Frames:
         return Frames(header["subjects"], arrays | {"landmarks_m": arrays["landmarks_m"].astype(np.float32)}, patches)
 
 
+def _packs_in(folder: Path) -> list[Path]:
+    """A pack beside session files was most likely made of them."""
+    folder = user_path(folder)
+    return [] if any(folder.glob("*.npz")) else sorted(folder.glob(f"*{PACK_SUFFIX}"))
+
+
 def load_frames(places: Sequence[Path], layout: PatchLayout | None) -> Frames:
-    """Any mix of packs, session files and folders of session files."""
+    """Any mix of packs, session files and folders of either."""
+    places = [path for place in places for path in _packs_in(place) or [place]]
     layouts = [layout] if layout else []
     parts = [load_pack(place) for place in places if place.suffix == PACK_SUFFIX]
     if sessions := [place for place in places if place.suffix != PACK_SUFFIX]:

@@ -146,6 +146,11 @@ class Learner(nn.Module):
         for name, branch in self.branches.items():
             self.add_module(name, branch)
 
+    def fed(self, episodes: Episodes) -> dict[str, BranchLearner]:
+        """The branches that these episodes can train: without landmarks, not the coarse one."""
+        has_landmarks = bool(episodes.columns["landmarks_m"].numel())
+        return {name: branch for name, branch in self.branches.items() if has_landmarks or name != "coarse"}
+
     def forward(
         self, episodes: Episodes, labelled: dict[str, Tensor] | None = None
     ) -> tuple[Tensor, dict[str, Tensor]]:
@@ -154,7 +159,7 @@ class Learner(nn.Module):
         student = self.config.distil.student
         losses = {
             (name, kind): loss
-            for name, branch in self.branches.items()
+            for name, branch in self.fed(episodes).items()
             for kind, loss in branch(episodes, labelled if student in (name, "both") else None).items()
         }
         total = torch.stack([weights[kind] * loss for (_, kind), loss in losses.items()]).sum()

@@ -81,6 +81,7 @@ class Trainer:
         start: Checkpoint | None = None,
         labelled: Frames | None = None,
     ) -> None:
+        _require_landmarks_or_no_use_for_them(config, frames, start, labelled)
         self.config, self.folder, self.worker = config, folder, worker
         self._digests = {
             "data": _frames_digest(frames),
@@ -97,10 +98,10 @@ class Trainer:
         torch.manual_seed(config.run.seed)
         self.learner = Learner(config).to(worker.device)
         self.learner.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._fine_tuning = start is not None
+        self._frozen_norms = start is not None and config.run.frozen_norms
         rows = np.flatnonzero(np.isin(frames.subjects, split.train)[frames.columns["session"]])
         rows = rows[:: math.ceil(len(rows) / _STATISTICS_FRAMES)].copy()
-        for branch in self.learner.branches.values():
+        for branch in self.learner.branches.values() if frames.has_landmarks else ():
             branch.network.prepare(tensors["landmarks_m"][rows], tensors["head_angles_rad"][rows])
         if start is not None:
             self._load_weights(start.with_encoder_of(self.learner))
@@ -150,7 +151,7 @@ class Trainer:
         draws = [self._validation.draw(per_batch, full=True) for _ in range(batches)]
         counted = torch.cat([counted_queries(episodes, episodes.columns["visible"]) for episodes in draws])
         scores = {}
-        for name, branch in self.learner.branches.items():
+        for name, branch in self.learner.fed(draws[0]).items():
             results = [branch.errors(branch.read(branch.inputs(episodes)[0]), episodes) for episodes in draws]
             _, sizes_rad, radii_rad = (torch.cat(parts) for parts in zip(*results, strict=True))
             for stage, label in enumerate(("uncalibrated_deg", "calibrated_deg")):
@@ -165,7 +166,7 @@ class Trainer:
         self.step += 1
         self._seed(self.step)
         self.learner.train()
-        if self._fine_tuning:
+        if self._frozen_norms:
             # A few people's statistics would undo what hundreds taught.
             for module in self.learner.modules():
                 if isinstance(module, nn.BatchNorm2d):
@@ -212,6 +213,17 @@ class Trainer:
         self._load_weights(checkpoint)
         self._optimiser.resume(checkpoint.moments)
         self.step = checkpoint.step
+
+
+def _require_landmarks_or_no_use_for_them(
+    config: Config, frames: Frames, start: Checkpoint | None, labelled: Frames | None
+) -> None:
+    needless = start is not None and labelled is None and config.fine is not None and config.fine.landmarks == "none"
+    if not needless and not all(data.has_landmarks for data in (frames, labelled) if data):
+        raise SettingsError(
+            "Packs from `render-eyes` have no landmarks. They serve only to train on from a model whose fine branch "
+            "reads none (fine.landmarks=none), and without a teacher."
+        )
 
 
 def _frames_digest(frames: Frames) -> str:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from emc_gaze.arrays import Array, unit
+from emc_gaze.geometry.camera import Intrinsics
 from emc_gaze_training.simulator.figure import NECK_PIVOT_MM, Figure, make_figure
 from emc_gaze_training.simulator.lighting import Illumination
 from emc_gaze_training.simulator.person import Person
@@ -36,10 +37,9 @@ def render(scene: Scene, people: Sequence[tuple[Person, Pose]], *, index: int = 
     With `face_only`, only the region of the heads is drawn and developed; the rest is a fixed image of the room.
     """
     camera = scene.intrinsics
-    matrix = np.array([[camera.fx_px, 0, camera.cx_px], [0, camera.fy_px, camera.cy_px], [0, 0, 1]])
     whole = Box(0, 0, camera.width_px, camera.height_px)
     figures = [make_figure(person, pose) for person, pose in people]
-    views = [View(matrix, figure) for figure in figures]
+    views = [View(camera_matrix(camera), figure) for figure in figures]
     boxes = [_head_box(figure, view, face_only).within(whole) for figure, view in zip(figures, views, strict=True)]
     region = _enclose([box for box in boxes if not box.empty]).within(whole) if face_only else whole
 
@@ -52,12 +52,17 @@ def render(scene: Scene, people: Sequence[tuple[Person, Pose]], *, index: int = 
         for place, each in enumerate(far_to_near):
             if boxes[each].empty:
                 continue
-            alpha = _paint(rgb, region, scene, figures[each], views[each], boxes[each])
+            alpha = paint(rgb, region, scene, figures[each], views[each], boxes[each])
             for behind in far_to_near[:place]:
                 hidden[behind] |= _covers(alpha, boxes[each], irises_px[behind])
         rgb[region.slices] = scene.sensor.develop(rgb[region.slices], stream(scene.seed, f"noise {index}"))
-    truths = (_truth(*each, whole) for each in zip(figures, views, irises_px, hidden, strict=True))
+    truths = (truth_of(*each, whole) for each in zip(figures, views, irises_px, hidden, strict=True))
     return Frame(rgb, tuple(truths))
+
+
+def camera_matrix(camera: Intrinsics) -> Array:
+    """Return the pinhole's projection."""
+    return np.array([[camera.fx_px, 0, camera.cx_px], [0, camera.fy_px, camera.cy_px], [0, 0, 1]])
 
 
 def _head_box(figure: Figure, view: View, face_only: bool) -> Box:
@@ -76,7 +81,7 @@ def _enclose(boxes: Sequence[Box]) -> Box:
     return Box(*(int(block) * _JPEG_BLOCK_PX for block in blocks))
 
 
-def _paint(rgb: Array, region: Box, scene: Scene, figure: Figure, view: View, box: Box) -> Array:
+def paint(rgb: Array, region: Box, scene: Scene, figure: Figure, view: View, box: Box) -> Array:
     """Lay one person over the image, and return their head's opacity within `box`."""
     pose = figure.pose
     corners_m = towards_screen = None
@@ -110,7 +115,8 @@ def _covers(alpha: Array, box: Box, points_px: Array) -> bool:
     return any(0 <= x < box.width and 0 <= y < box.height and alpha[y, x] > 127 for x, y in places)
 
 
-def _truth(figure: Figure, view: View, iris_px: Array, hidden: bool, whole: Box) -> Truth:
+def truth_of(figure: Figure, view: View, iris_px: Array, hidden: bool, whole: Box) -> Truth:
+    """Return what is true of a figure in the image `whole`."""
     pose = figure.pose
     in_image = ((iris_px >= 0) & (iris_px < [whole.right, whole.bottom])).all()
     turned_to_camera = unit(figure.camera_mm)[2] > 0.17
