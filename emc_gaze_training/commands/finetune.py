@@ -20,6 +20,8 @@ _GENTLE = (
     "episodes.per_step=2",
     "loss.direction=0.1",
 )
+# The model's own run may have had bfloat16 instructions. Without them that setting is several times slower.
+_ANY_MACHINE = "run.cpu_bfloat16=false"
 
 
 def finetune(
@@ -47,7 +49,7 @@ def finetune(
         start, frames = whole.coarse_only(), load_frames(data, None)
     if not frames.has_landmarks:
         typer.echo("Some of the data has no landmarks, so the coarse branch stays as it is.")
-    config = overridden(start.config, [*_GENTLE, *(overrides or ())])
+    config = overridden(start.config, [*_GENTLE, _ANY_MACHINE, *(overrides or ())])
     split = Split.draw(frames.subjects, config.run.validation_share, config.run.seed)
     with join_workers(device) as worker:
         trainer = Trainer(config, frames, split, out, worker, start)

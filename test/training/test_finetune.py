@@ -41,6 +41,14 @@ def test_sessions_without_eye_pixels_leave_the_fine_branch_as_it_was(tmp_path, c
     assert "coarse/calibrated_deg on the held-out people" in printed
 
 
+def test_bfloat16_is_not_taken_over_from_the_machine_that_trained_the_model(tmp_path):
+    config = small.config("multirate", "run.cpu_bfloat16=true")
+    export_model(small.trainer(config, tmp_path).checkpoint(), tmp_path / "m")
+    assert finetune(tmp_path, [small.session()], tmp_path / "m") == 0
+    runs = [import_model(Model(tmp_path / name)).config.run for name in ("m", "run/model")]
+    assert [run.cpu_bfloat16 for run in runs] == [True, False]
+
+
 def test_a_folder_without_sessions_is_named(tmp_path):
     assert "No session files" in small.command("finetune", tmp_path, "--out", tmp_path / "run")
 
