@@ -52,7 +52,7 @@ class Film:
 
 
 def load_film(corpus: Corpus, index: int) -> Film:
-    path = corpus.path(index).with_suffix(".film")
+    path = corpus.path(index).with_suffix(".take")
     if not path.exists():
         _render_film(corpus, index, path)
     with _FILM.read(path) as (_, truth):
@@ -78,7 +78,9 @@ def _render_film(corpus: Corpus, index: int, path: Path) -> None:
         )
         for point in points
     ]
-    moments = perform(script, sitting.seat, seed=path.stem, rate_hz=RATE_HZ, blinks_s=_BLINKS_S)
+    # How far the lids have fallen in a blink's first frame decides whether it is noticed, so each has its own phase.
+    blinks_s = [start_s + (index + number / 2) / PEOPLE / RATE_HZ for number, start_s in enumerate(_BLINKS_S)]
+    moments = perform(script, sitting.seat, seed=path.stem, rate_hz=RATE_HZ, blinks_s=blinks_s)
     jpegs = []
     for number, moment in enumerate(track(moments, f"Filming {path.stem}")):
         rgb = render(sitting.scene, [(sitting.person, moment.pose)], index=1000 + number).rgb
