@@ -22,6 +22,9 @@ _TAIL_DEGREES = 30  # of Student's t
 _GUESSES = 4
 _SLACK = 0.6  # of one frame's noise: the answer stays put while the estimate wanders within this
 _SETTLING_S = 0.5  # the slack grows for this long, so that a fixation is found before it is held
+_FALL_RAD = math.radians(2)
+_FALL_SLOPE = 0.5  # the least drop for each step sideways
+_FALL_S = 0.055  # falling lids read as a look down for less than this, until the blink is noticed
 
 
 class FixationFilter:
@@ -41,6 +44,8 @@ class FixationFilter:
         self._variances = np.array([self._noise_variance()])
         self._weights = np.ones(1)
         self._ages_s = np.full(1, NOMINAL_STEP_S)
+        self._falling_s = 0.0
+        self._before_fall: tuple[Array, ...] | None = None
 
     def update(self, measured: Array, step_s: float, drift_rad: float, period: int = 1) -> Array:
         """`drift_rad` is how far a resting gaze may wander in a second. Every `period`th measurement is a new one."""
@@ -53,6 +58,7 @@ class FixationFilter:
         back = min(period, len(self._recent), max(round(_LONGEST_STEP_FRAMES * self._caution), 1))
         self._steps_rad.append(math.dist(measured[:3], self._recent[-back][:3]))
         self._recent.append(measured)
+        before = self._before_fall or (self._means, self._variances, self._weights, self._ages_s, self._estimate)
         stays = math.exp(-_SACCADES_HZ * frame_s)
         means = np.concatenate([self._means, self._estimate[None]])
         wander = drift_rad**2 * step_s + (self._ages_s == 0) * (_IN_FLIGHT_RAD * self._caution) ** 2
@@ -72,12 +78,24 @@ class FixationFilter:
         votes /= votes.sum()
         self._estimate = votes @ self._means
 
+        across_rad, down_rad = (self._estimate[:2] - self._answer[:2]).tolist()
+        self._falling_s = self._falling_s + step_s if down_rad > max(_FALL_RAD, _FALL_SLOPE * abs(across_rad)) else 0.0
+        self._before_fall = before if 0 < self._falling_s < _FALL_S else None
+        if self._before_fall:
+            return self._answer
+
         # The further the answer is left behind, the nearer it comes, so the slack does not slow a saccade.
         slack = (_SLACK * self._caution * (votes @ self._ages_s) / _SETTLING_S) ** 2 * noise
         apart = math.dist(self._answer[:3], self._estimate[:3]) ** 2
         if apart > slack:
             self._answer = self._estimate + (self._answer - self._estimate) * (slack / apart)
         return self._answer
+
+    def lose_sight(self) -> None:
+        """The eyes cannot be read now, so a fall that has just begun was the lids'."""
+        if self._before_fall:
+            self._means, self._variances, self._weights, self._ages_s, self._estimate = self._before_fall
+        self._before_fall, self._falling_s = None, 0.0
 
     def _noise_variance(self) -> float:
         noise_rad = _NOISE_PER_STEP * statistics.median(self._steps_rad)

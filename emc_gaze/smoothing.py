@@ -55,6 +55,8 @@ class Smoother:
     def _smooth(self, gaze: Gaze) -> Gaze:
         state = self._states.get(gaze.face_id)
         if not gaze.valid:
+            if state and state.fixations:
+                state.fixations.lose_sight()
             holds = state is not None and gaze.reason in (Reason.BLINK, Reason.EYES_HIDDEN)
             return replace(gaze, point=state.gaze.point, direction=state.gaze.direction) if state and holds else gaze
         if state is None or state.gaze.calibrated != gaze.calibrated:

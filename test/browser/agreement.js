@@ -17,7 +17,7 @@ export default async function ({ model, frames, takes, checks, touchUp, clicks, 
     const gazes = (profile) => seen.map((frame) => parts.gazeOf(frame, screen, profile));
     const { profile, report } = parts.conclude("calibration", filled(takes), screen, null);
     const [smoother, blinks, learner] = [new parts.Smoother(), new parts.BlinkDetector(), new parts.Clicks(profile)];
-    const lids = new parts.LidWatch();
+    const [lids, blinker] = [new parts.LidWatch(), new parts.Smoother()];
     const samples = profile.samples.map((sample) => ({ ...sample, fine: null }));
     return {
       suspects: [...profile.suspects],
@@ -29,6 +29,9 @@ export default async function ({ model, frames, takes, checks, touchUp, clicks, 
         uncalibrated: gazes(null),
         calibrated: gazes(profile),
         smoothed: gazes(profile).map((gaze) => smoother.update(gaze, stepS)),
+        "smoothed through blinks": gazes(profile).map((gaze, row) =>
+          blinker.update(row % 4 === 3 ? { ...gaze, valid: false, reason: "BLINK" } : gaze, stepS),
+        ),
         "without pixels": gazes(parts.fitProfile(screen, samples)),
         "touched up": gazes(parts.conclude("touch_up", filled(touchUp), screen, profile).profile),
         "after clicks": gazes(learner.profile()),

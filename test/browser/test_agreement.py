@@ -22,6 +22,7 @@ from emc_gaze.estimation.lids import LidWatch
 from emc_gaze.estimation.model import Model
 from emc_gaze.faces.blink import BlinkDetector, eye_aspect_ratio
 from emc_gaze.faces.face import cut_eye_region
+from emc_gaze.gaze import Reason
 from emc_gaze.geometry.camera import DEFAULT_FOV_DEG
 from emc_gaze.settings import Settings
 from emc_gaze.smoothing import Smoother
@@ -119,6 +120,7 @@ class Vectors:
         samples = [sample for take in takes for sample, _ in take.frames]
         profile = fit_profile(model, screen, samples)
         smoother, blinks, learner = Smoother(Settings()), BlinkDetector(), Clicks(profile)
+        blinker = Smoother(Settings())
         lids, doubts_rad = LidWatch(), [(entry.fine or entry.coarse).spread_rad[1] for entry in seen]
         return {
             "suspects": [fit.index for fit in profile.targets if fit.suspect],
@@ -130,6 +132,10 @@ class Vectors:
                 "uncalibrated": gazes(None),
                 "calibrated": gazes(profile),
                 "smoothed": [smoother.update([gaze])[0] for gaze in gazes(profile)],
+                "smoothed through blinks": [
+                    blinker.update([replace(gaze, reason=Reason.BLINK) if row % 4 == 3 else gaze])[0]
+                    for row, gaze in enumerate(gazes(profile))
+                ],
                 "without pixels": gazes(fit_profile(model, screen, [sample.without_pixels() for sample in samples])),
                 "touched up": gazes(fit_profile(model, screen, samples + [sample for sample, _ in touch_up[0].frames])),
                 "after clicks": gazes(learner.profile()),

@@ -136,3 +136,26 @@ def test_a_frame_that_catches_the_eyes_in_flight_does_not_hold_the_new_fixation_
     true_deg = np.repeat([0, 7, 10], [60, 1, 10])
     landed_deg = [yaws_deg(noisy(true_deg, 1.0, seed))[62] for seed in range(30)]
     assert np.mean(landed_deg) > 9.5
+
+
+def pitches_deg(raw_deg, rate_hz, shut=()):
+    smoother, found = Smoother(Settings()), []
+    for n, pitch_deg in enumerate(raw_deg):
+        direction = direction_from_angles(np.radians([0, pitch_deg]))
+        entry = gaze(n / rate_hz, 0, direction=direction, reason=Reason.BLINK if n in shut else Reason.OK)
+        found.append(angles_from_direction(smoother.update([entry])[0].direction)[1])
+    return np.degrees(found)
+
+
+@pytest.mark.parametrize(("rate_hz", "falling_deg"), [(30, [-12]), (60, [-5, -14])])
+def test_lids_that_fall_before_the_blink_is_noticed_leave_no_trace(rate_hz, falling_deg):
+    resting_deg = np.random.default_rng(0).normal(0, 0.7, rate_hz)
+    shut = range(rate_hz + len(falling_deg), rate_hz + len(falling_deg) + 7)
+    smooth_deg = pitches_deg([*resting_deg, *falling_deg, *[-20] * len(shut), 1.5, *resting_deg], rate_hz, shut)
+    assert np.abs(smooth_deg[rate_hz:]).max() < 0.5
+
+
+@pytest.mark.parametrize(("rate_hz", "step_deg", "late"), [(30, -10, 1), (60, -10, 3), (10, -10, 0), (30, 10, 0)])
+def test_only_a_look_down_waits_and_not_on_a_slow_camera(rate_hz, step_deg, late):
+    smooth_deg = pitches_deg(np.repeat([0, step_deg], rate_hz), rate_hz)
+    assert np.argmax(np.abs(smooth_deg[rate_hz:]) > 9) == late

@@ -23,6 +23,8 @@ class FixationFilter {
   #estimate: Vec;
   #answer: Vec;
   #lastStepS = Infinity;
+  #fallingS = 0;
+  #beforeFall: [Guess[], Vec] | null = null;
 
   /** `before` filtered the same face, and knows how noisy it is. */
   constructor(first: Vec, before: FixationFilter | null) {
@@ -38,6 +40,7 @@ class FixationFilter {
     this.#stepsRad = [...this.#stepsRad, apartRad(measured, this.#last)].slice(-PY.NOISE_FRAMES);
     [this.#last, this.#lastStepS] = [measured, stepS];
 
+    const before = this.#beforeFall ?? [this.#guesses, this.#estimate];
     const stays = Math.exp(-PY.SACCADES_HZ * frameS);
     const wander = (SETTINGS.fixation_drift_deg / degrees(1)) ** 2 * stepS;
     const older = this.#guesses.map(({ mean, variance, weight, ageS }) => ({
@@ -55,11 +58,22 @@ class FixationFilter {
     const votes = shares(weights.map((weight) => weight ** 2));
     this.#estimate = combine(votes, kept.map(({ mean }) => mean));
 
+    const [acrossRad, downRad] = [0, 1].map((axis) => this.#estimate[axis] - this.#answer[axis]);
+    this.#fallingS = downRad > Math.max(PY.FALL_RAD, PY.FALL_SLOPE * Math.abs(acrossRad)) ? this.#fallingS + stepS : 0;
+    this.#beforeFall = this.#fallingS > 0 && this.#fallingS < PY.FALL_S ? before : null;
+    if (this.#beforeFall) return this.#answer;
+
     const settled = dot(votes, kept.map(({ ageS }) => ageS)) / PY.SETTLING_S;
     const slack = (PY.SLACK * caution * settled) ** 2 * noise;
     const apart = apartRad(this.#answer, this.#estimate) ** 2;
     if (apart > slack) this.#answer = mix(this.#estimate, this.#answer, slack / apart);
     return this.#answer;
+  }
+
+  /** The eyes cannot be read now, so a fall that has just begun was the lids'. */
+  loseSight(): void {
+    if (this.#beforeFall) [this.#guesses, this.#estimate] = this.#beforeFall;
+    [this.#beforeFall, this.#fallingS] = [null, 0];
   }
 
   #noiseVariance(caution: number): number {
@@ -85,6 +99,7 @@ export class Smoother {
     const ageS = (this.#ageS += stepS);
     const last = ageS <= Math.max(smoothing.HOLD_S, stepS) ? this.#last : (this.#last = null);
     if (!gaze.valid) {
+      this.#filter?.loseSight();
       const holds = last && (gaze.reason === "BLINK" || gaze.reason === "EYES_HIDDEN");
       return holds ? { ...gaze, point: last.point, direction: last.direction } : gaze;
     }
