@@ -8,7 +8,7 @@ import numpy as np
 
 from emc_gaze.arrays import Array
 from emc_gaze.calibration.calibrator import Calibrator
-from emc_gaze.calibration.profile import Profile, fit_profile, load_profile
+from emc_gaze.calibration.profile import Profile, fit_profile, load_profile, refit_profile
 from emc_gaze.calibration.ray import gaze_from_features
 from emc_gaze.errors import SettingsError
 from emc_gaze.estimation.estimator import Estimator, read_still
@@ -99,7 +99,7 @@ class Tracker:
     def _refitted(self, profile: Profile) -> Profile:
         if profile.model_fingerprint == self.model.fingerprint:
             return profile
-        return fit_profile(self.model, profile.screen, profile.samples)
+        return refit_profile(self.model, profile.screen, profile.samples)
 
 
 def _require_face(face: object) -> None:

@@ -1,22 +1,15 @@
 """A calibration in the making. It touches the profile in use only when its owner has it fitted."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-import numpy as np
-
-from emc_gaze.arrays import unit
 from emc_gaze.calibration.profile import Profile, fit_profile
-from emc_gaze.calibration.ray import gaze_from_features
 from emc_gaze.errors import CalibrationError, ErrorCode
 from emc_gaze.estimation.features import Features
 from emc_gaze.estimation.model import Model
 from emc_gaze.faces.face import Face
 from emc_gaze.geometry.screen import Screen, Target
 from emc_gaze.storage.samples import Sample
-
-_MIN_TARGETS_TO_JUDGE = 4
-_MIN_CORRELATION = 0.6
 
 
 class Draft:
@@ -56,24 +49,5 @@ class Draft:
             raise CalibrationError(ErrorCode.UNKNOWN_TARGET, f"There is no target {index}. Collected: {collected}.")
 
     def fit(self, model: Model) -> Profile:
-        return fit_followed(model, self.screen, [pair for look in self._looks.values() for pair in look])
-
-
-def fit_followed(model: Model, screen: Screen, frames: Sequence[tuple[Sample, Features]]) -> Profile:
-    """Fit, if the eyes followed the targets. Steady eyes are easy to come by: the app to show them may have died."""
-    profile = fit_profile(model, screen, [sample for sample, _ in frames], [features for _, features in frames])
-    trusted = {fit.index for fit in profile.targets if not fit.suspect}
-    rests = {sample.target_index: (sample.target, features) for sample, features in frames if sample.phase == "grid"}
-    looks = [look for index, look in rests.items() if index in trusted]
-    if len({target for target, _ in looks}) < _MIN_TARGETS_TO_JUDGE:
-        return profile
-    gazes = [gaze_from_features(features, screen, None) for _, features in looks]
-    seen = np.array([gaze.direction for gaze in gazes])
-    shown = unit(np.array([target.locate_m(screen.plane) for target, _ in looks]) - [gaze.origin for gaze in gazes])
-    seen, shown = seen - seen.mean(axis=0), shown - shown.mean(axis=0)
-    if (seen * shown).sum() <= _MIN_CORRELATION * np.linalg.norm(seen) * np.linalg.norm(shown):
-        raise CalibrationError(
-            ErrorCode.NOT_FOLLOWED,
-            "The eyes did not follow the targets. Check that they are shown, and that the image is not mirrored.",
-        )
-    return profile
+        frames = [frame for look in self._looks.values() for frame in look]
+        return fit_profile(model, self.screen, [sample for sample, _ in frames], [features for _, features in frames])

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from emc_gaze.calibration import routines
-from emc_gaze.calibration.draft import Draft, fit_followed
+from emc_gaze.calibration.draft import Draft
 from emc_gaze.calibration.events import Event
-from emc_gaze.calibration.profile import MAX_SAMPLES, Profile, fit_profile
+from emc_gaze.calibration.profile import MAX_SAMPLES, Profile, fit_profile, refit_profile
 from emc_gaze.calibration.recording import Recording
 from emc_gaze.calibration.report import Report, calibration_report, validation_report
 from emc_gaze.calibration.routines import Step, Task
@@ -101,7 +101,7 @@ class Job:
             attempts = self.takes[index].attempts + 1 if index in self.takes else 1
             self.takes[index] = replace(take, step=self._planned[index], attempts=attempts)
             if self._recording is not None:
-                self._recording.add([sample for sample, _ in take.frames], complete=self.runner.done)
+                self._recording.add(take.frames, complete=self.runner.done)
         # Without a third of its targets, a calibration must not replace a sound one, nor a validation give a grade.
         takes, count = self.runner.takes, len(self.runner.steps)
         if self.kind == "validation":  # a redo's grade also rests on the targets that it keeps
@@ -151,7 +151,8 @@ class Job:
             return Report(kind=self.kind, samples=samples, notes=notes, path=str(self._recording.path))
         if self.kind == "calibration":
             frames = [frame for take in takes for frame in take.frames]
-            self.profile = fit_followed(self._model, self.runner.draft.screen, frames)
+            fitted, features = [sample for sample, _ in frames], [features for _, features in frames]
+            self.profile = fit_profile(self._model, self.runner.draft.screen, fitted, features)
             return calibration_report(self.profile, takes)
         profile = _require_profile(self.profile, None)
         measured = validation_report(profile, takes)
@@ -164,7 +165,7 @@ class Job:
                 f"The gaze was {offset_deg:.0f}° off the target, too far for a touch-up. Try again, or calibrate anew.",
             )
         kept = [sample for sample in profile.samples if sample.phase != TOUCH_UP]
-        self.profile = fit_profile(self._model, profile.screen, kept + [sample for sample, _ in takes[0].frames])
+        self.profile = refit_profile(self._model, profile.screen, kept + [sample for sample, _ in takes[0].frames])
         return Report(kind=self.kind, samples=measured.samples, notes=(f"The gaze was {offset_deg:.1f}° off.",))
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from emc_gaze.calibration.following import require_followed
 from emc_gaze.calibration.head import RidgeHead, fit_ridge_head
 from emc_gaze.calibration.touch_up import TOUCH_UP, touched_up
 from emc_gaze.errors import CalibrationError, ErrorCode
@@ -55,17 +56,30 @@ def load_profile(path: str | Path, model: Model, *, keep_eye_pixels: bool = True
     return refit_profile(model, *read_profile(path), keep_eye_pixels=keep_eye_pixels)
 
 
-def refit_profile(model: Model, screen: Screen, samples: Sequence[Sample], *, keep_eye_pixels: bool) -> Profile:
-    """Pixels that are not to be kept, or that the model does not read, are dropped, so no later save writes them."""
+def refit_profile(model: Model, screen: Screen, samples: Sequence[Sample], *, keep_eye_pixels: bool = True) -> Profile:
+    """Fit the samples of a profile that exists already. Wrong labels are not refused: its error tells of them.
+
+    Pixels that are not to be kept, or that the model does not read, are dropped, so no later save writes them.
+    """
     if not keep_eye_pixels or model.fine is None:
         samples = tuple(sample.without_pixels() for sample in samples)
-    return fit_profile(model, screen, samples)
+    return fit_as_labelled(model, screen, samples)
 
 
 def fit_profile(
     model: Model, screen: Screen, samples: Sequence[Sample], features: Sequence[Features] | None = None
 ) -> Profile:
-    """Fit both heads. `features` spares the networks where the samples have been read already."""
+    """Fit a new calibration, if the eyes followed its targets. `features` are the samples', if read already."""
+    features = features or [read_still(model, sample.face) for sample in samples]
+    profile = fit_as_labelled(model, screen, samples, features)
+    require_followed(screen, list(zip(samples, features, strict=True)), {t.index for t in profile.targets if t.suspect})
+    return profile
+
+
+def fit_as_labelled(
+    model: Model, screen: Screen, samples: Sequence[Sample], features: Sequence[Features] | None = None
+) -> Profile:
+    """Fit both heads, however wrong the labels are."""
     if not samples:
         raise CalibrationError(ErrorCode.NO_SAMPLES, "There is nothing to fit. Collect at least one target.")
     if len(samples) > MAX_SAMPLES:

@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from emc_gaze.errors import CalibrationError, ErrorCode, StorageError
+from emc_gaze.estimation.features import Features
 from emc_gaze.geometry.screen import Screen
 from emc_gaze.storage.samples import Sample
 from emc_gaze.storage.session import Session, save_session
@@ -28,8 +29,8 @@ class Recording:
         self._writer = ThreadPoolExecutor(1)  # compressing takes longer than a frame
         self._writes: list[Future[None]] = []
 
-    def add(self, samples: Sequence[Sample], *, complete: bool) -> None:
-        self.samples += [sample if self._eye_pixels else sample.without_pixels() for sample in samples]
+    def add(self, frames: Sequence[tuple[Sample, Features]], *, complete: bool) -> None:
+        self.samples += [sample if self._eye_pixels else sample.without_pixels() for sample, _ in frames]
         if not self.samples:
             return
         traits = {**self._traits, "complete": complete}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from emc_gaze.calibration.profile import fit_profile
+from emc_gaze.calibration.profile import fit_as_labelled
 from emc_gaze.calibration.ray import gaze_from_features
 from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.model import Model
@@ -36,7 +36,7 @@ def measure_deployment(models: Mapping[str, str], session: Path, output: Path) -
 def _measure(model: Model, trial: Trial) -> Json:
     screen = trial.session.screen
     start_s = time.perf_counter()
-    profile = fit_profile(model, screen, [trial.samples[row] for row in trial.grid])
+    profile = fit_as_labelled(model, screen, [trial.samples[row] for row in trial.grid])
     fit_s, times_ms = time.perf_counter() - start_s, []
     for row in islice(cycle(trial.queries), REPLAYED_FRAMES):
         face = trial.samples[row].face

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from emc_gaze.arrays import Array
-from emc_gaze.calibration.profile import fit_profile
+from emc_gaze.calibration.profile import fit_as_labelled
 from emc_gaze.calibration.ray import gaze_from_features
 from emc_gaze.calibration.ridge import solve
 from emc_gaze.errors import ModelError
@@ -87,7 +87,7 @@ class _Tracker:
 
     def __call__(self, support: Array, queries: Array) -> Answers:
         samples, read = [self.trial.samples[row] for row in support], [self.features[row] for row in support]
-        profile = fit_profile(self.model, self.screen, samples, read) if samples else None
+        profile = fit_as_labelled(self.model, self.screen, samples, read) if samples else None
         gazes = [gaze_from_features(self.features[row], self.screen, profile) for row in queries]
         return Answers(
             np.array([gaze.point or (np.nan, np.nan) for gaze in gazes]),

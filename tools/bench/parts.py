@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 from emc_gaze import Target, Tracker
 from emc_gaze.arrays import Array
 from emc_gaze.calibration.patterns import grid
-from emc_gaze.calibration.profile import fit_profile
+from emc_gaze.calibration.profile import fit_as_labelled
 from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.model import Model
 from emc_gaze.storage.samples import Sample
@@ -37,7 +37,7 @@ def parts_table(frames: Array, folder: Path) -> Table:
             for face, (index, target) in zip(faces, targets, strict=False)
         ]
         features = [read_still(tracker.model, sample.face) for sample in samples]
-        fit = partial(fit_profile, tracker.model, tracker.screen, samples, features)
+        fit = partial(fit_as_labelled, tracker.model, tracker.screen, samples, features)
         with threadpool_limits(1):  # as in the nodes
             rows.append([f"Fitting {count} targets of five frames", f"{cpu_ms(fit, 10):.1f}"])
     note = "CPU time on one core. A fine branch includes cutting its patches. Frames are read as they are collected."

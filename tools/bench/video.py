@@ -12,7 +12,7 @@ from scipy.ndimage import binary_dilation, label
 
 from emc_gaze import Tracker
 from emc_gaze.arrays import Array, unit
-from emc_gaze.calibration.profile import fit_profile
+from emc_gaze.calibration.profile import fit_as_labelled
 from emc_gaze.geometry.angles import angles_from_direction
 from emc_gaze.storage.archive import Format
 from emc_gaze.storage.session import Session, load_session
@@ -98,7 +98,7 @@ def _render_film(corpus: Corpus, index: int, path: Path) -> None:
 def track_film(film: Film, tracker: Tracker) -> tuple[Array, Array]:
     """The screen point of each frame, and whether it was valid. A frame with none counts as the centre."""
     grid = [sample for sample in film.session.samples if sample.phase == "grid"]
-    tracker.use_profile(fit_profile(tracker.model, film.session.screen, grid))
+    tracker.use_profile(fit_as_labelled(tracker.model, film.session.screen, grid))
     frames = [tracker.process(rgb, number / RATE_HZ) for number, rgb in enumerate(film.images)]
     points = [(gazes and gazes[0].point) or (0.5, 0.5) for gazes in frames]
     return np.array(points), np.array([bool(gazes) and gazes[0].valid for gazes in frames])

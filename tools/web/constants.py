@@ -17,8 +17,8 @@ from emc_gaze.settings import Settings
 
 _MODULES = {
     "emc_gaze": "clock fixation_filter smoothing",
-    "emc_gaze.calibration": "clicks collection conductor draft head job observations profile ray report rls runner "
-    "screen_fit touch_up",
+    "emc_gaze.calibration": "clicks collection conductor following head job observations profile ray report rls "
+    "runner screen_fit touch_up",
     "emc_gaze.estimation": "estimator lids model patches",
     "emc_gaze.faces": "blink face litert_backend",
     "emc_gaze.geometry": "mesh screen",

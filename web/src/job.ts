@@ -5,7 +5,7 @@ import { gazeOf } from "./maths/gaze.js";
 import { planeOf, positionM, type Screen } from "./maths/geometry.js";
 import { centred, dot, norm, sub, unit } from "./maths/matrix.js";
 import { fitProfile, type Profile } from "./maths/profile.js";
-import { draft, job as PY, ROUTINES, ROUTINES_WITH_HEAD_MOTION } from "./python.js";
+import { following, job as PY, ROUTINES, ROUTINES_WITH_HEAD_MOTION } from "./python.js";
 import { calibrationReport, type Report, validationReport } from "./report.js";
 import { Runner, type Step, type Take } from "./runner.js";
 
@@ -94,10 +94,10 @@ function screenOf(profile: Profile | null, shownOn: Screen): Screen {
 /** Steady eyes are easy to come by: they must also have moved with the targets. */
 function requireFollowed({ screen, suspects }: Profile, takes: Take[]): void {
   const rests = takes.filter(({ step }) => step.task === "rest" && !suspects.has(step.index)).flatMap((take) => take.samples.slice(-1));
-  if (rests.length < draft.MIN_TARGETS_TO_JUDGE) return;
+  if (rests.length < following.MIN_TARGETS_TO_JUDGE) return;
   const seen = centred(rests.map((sample) => gazeOf(sample, screen, null).direction)).flat();
   const shown = centred(rests.map(({ point, coarse }) => unit(sub(positionM(planeOf(screen), point), originM(coarse))))).flat();
-  if (dot(seen, shown) <= draft.MIN_CORRELATION * norm(seen) * norm(shown)) {
+  if (dot(seen, shown) <= following.MIN_CORRELATION * norm(seen) * norm(shown)) {
     throw new Error("The eyes did not follow the targets. Look at each dot, and check that the camera does not mirror its image.");
   }
 }
