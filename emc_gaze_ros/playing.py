@@ -4,7 +4,6 @@ import posixpath
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from typing import Any
 
 import cv2
@@ -37,7 +36,7 @@ def played_image_topic(bag: Bag) -> str:
 
 
 class Playing(threading.Thread):
-    """Messages go out as the bytes that were recorded. Callbacks run on this thread."""
+    """Messages go out as today's types, whichever release recorded them. Callbacks run on this thread."""
 
     def __init__(
         self,
@@ -83,7 +82,7 @@ class Playing(threading.Thread):
         ready, discovered_s = False, time.monotonic() + _DISCOVERY_S
         while not ready and not self._closing.is_set():
             if info:  # it follows the image that it describes
-                self._publishers[Role.CAMERA_INFO].publish(info.data)
+                self._publishers[Role.CAMERA_INFO].publish(info.serialised())
             self._expect(0.0)
             frames.publish(blank)
             ready = self._wait_for_answer(_PROBE_S) and self._is_heard()
@@ -108,18 +107,21 @@ class Playing(threading.Thread):
                 zero = record.time_ns, time.monotonic()
             if zero:
                 self._tell_time(record.time_ns)
-            if record.role is frames_role:
-                self._send_frame(record)
-            else:
-                self._publishers[record.role].publish(record.data)
+            try:
+                if record.role is frames_role:
+                    self._send_frame(record)
+                else:
+                    self._publishers[record.role].publish(record.serialised())
+            except StorageError as error:  # no subscriber could read it either
+                if (note := f"{error} Such messages were left out.") not in self._bag.notes:
+                    self._bag.notes.append(note)
 
     def _send_frame(self, record: Record) -> None:
         self._frames += 1
-        with suppress(StorageError):  # damaged, so no subscriber could read it either
-            self._expect(stamp_s(record.message().header))
-            self._publishers[record.role].publish(record.data)
-            if not self._options.bag_rate:
-                self._wait_for_answer(_ANSWER_S)
+        self._expect(stamp_s(record.message().header))
+        self._publishers[record.role].publish(record.serialised())
+        if not self._options.bag_rate:
+            self._wait_for_answer(_ANSWER_S)
 
     def _wait_until(self, time_ns: int, zero: tuple[int, float]) -> tuple[int, float]:
         """Keeps the clock going meanwhile. After a stall it starts afresh, rather than rush to catch up."""

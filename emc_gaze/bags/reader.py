@@ -9,11 +9,10 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from rosbags.interfaces import MessageDefinitionFormat
-from rosbags.serde import SerdeError
-
 from emc_gaze.bags import types
+from emc_gaze.bags.decoder import Decoder
 from emc_gaze.bags.messages import EVENTS, MEMORY, camera_info_beside
+from emc_gaze.bags.releases import Decoders
 from emc_gaze.bags.storage import Storage
 from emc_gaze.errors import SettingsError, StorageError
 from emc_gaze.paths import user_path
@@ -47,15 +46,17 @@ _CALIBRATION = (Role.EVENTS, Role.MEMORY)
 @dataclass(frozen=True, eq=False)
 class Record:
     role: Role
-    kind: str
     time_ns: int  # when it was recorded; a second earlier for a calibration message
-    data: bytes
+    data: bytes  # as it was recorded, perhaps by another release
+    decoder: Decoder
 
     def message(self) -> Any:
-        try:
-            return types.typestore().deserialize_cdr(self.data, self.kind)
-        except (SerdeError, LookupError) as error:
-            raise StorageError(f"A {self.kind} message is damaged, or from another release of emc_gaze.") from error
+        """Of today's type."""
+        return self.decoder.message(self.data)
+
+    def serialised(self) -> bytes:
+        """As today's type, for a publisher."""
+        return self.decoder.serialised(self.data)
 
 
 class Bag:
@@ -63,7 +64,7 @@ class Bag:
 
     def __init__(self, path: str | Path, topic: str = "") -> None:
         self.path = user_path(path)
-        self.notes: list[str] = []  # of damage that did not stop the reading
+        self.notes: list[str] = []  # of faults that did not stop the reading
         try:
             self._storage = Storage(self.path)
         except StorageError:
@@ -83,10 +84,11 @@ class Bag:
             self.frames_kind, self.frame_count = self._kinds[self.frames_topic], self._counts[self.frames_topic]
             self.frames_role = Role.FACES if self.frames_kind == types.FACES else Role.IMAGES
             self.topics = self._topics()
-            self._check_definitions()
+            self._decoders = self._choose_decoders()
         except BaseException:
             self.close()
             raise
+        self.notes += self._decoders.notes
         if self._storage.cut_short:
             self.notes.append("The recording was cut short. It is read as far as it goes.")
 
@@ -103,7 +105,7 @@ class Bag:
         by_topic = {self.topics[role]: role for role in roles if role in self.topics}
         try:
             for connection, time_ns, data in self._storage.messages(by_topic):
-                yield Record(by_topic[connection.topic], connection.msgtype, time_ns - lead_ns, data)
+                yield Record(by_topic[connection.topic], time_ns - lead_ns, data, self._decoders.of(connection))
         except Exception as error:  # noqa: BLE001 (as when it is opened)
             note = f"The bag is damaged, and is read only up to the damage: {error}"
             self.notes += [note] * (note not in self.notes)
@@ -148,11 +150,8 @@ class Bag:
             )
         return max(around or trackers, key=len, default="/")
 
-    def _check_definitions(self) -> None:
-        for each in self._storage.connections:
-            ours = each.topic in self.topics.values() and each.msgtype.startswith("emc_gaze_msgs/")
-            described = each.msgdef.format is MessageDefinitionFormat.MSG and each.msgdef.data
-            if ours and described and (kind := types.differing_type(each.msgtype, each.msgdef.data)):
-                raise StorageError(
-                    f"{self.path} was recorded with another release, whose {kind} has other fields. Upgrade emc_gaze."
-                )
+    def _choose_decoders(self) -> Decoders:
+        try:
+            return Decoders(self._storage, self.topics.values())
+        except StorageError as error:
+            raise StorageError(f"Cannot read {self.path}. {error}") from error

@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 import numpy as np
 import pytest
 from clips import degrees_between
-from footage import evaluated, messages_of, table, write_messages
+from footage import altered, evaluated, messages_of, table, write_as, write_messages
 from rclpy.serialization import deserialize_message
 from rosbags.interfaces import QosDurability
 from rosbags.rosbag2 import Reader
@@ -87,6 +87,21 @@ def test_a_looping_bag_of_faces_is_tracked_and_calibrated_in_every_round(app, fa
 
     app.until(lambda: restarts() >= 1)
     assert player.interrupt() == 0
+
+
+def test_the_player_publishes_a_bag_of_other_definitions_as_today_s(app, faces_bag):
+    other = altered(
+        ("bool carried\n", "float64 age_s 7.0\nbool carried\n"), ("uint32 serial\n", "uint32 serial\nstring tag\n")
+    )
+    bag, frames = write_as(other, app.folder / "other", messages_of(faces_bag)), app.record(Gazes, "gazes")
+    for name in ("estimator", "calibration", "smoother"):
+        app.run(name, use_sim_time=True)
+    app.until(lambda: app.node.count_publishers("gazes"))
+    player = app.run("player", bag=bag, bag_rate=0)
+    app.until(lambda: sum(bool(frame.gazes) for frame in frames) == 120)
+    assert player.wait() == 0
+    assert frames[-1].gazes[0].calibrated
+    assert worst_difference_deg(frames, faces_bag, app.folder) < 0.2
 
 
 def test_a_recorded_calibration_and_validation_give_the_live_report_again(app):

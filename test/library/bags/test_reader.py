@@ -3,7 +3,6 @@
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from footage import evaluated, messages_of, write_messages
@@ -14,13 +13,12 @@ from emc_gaze.bags import storage, types
 from emc_gaze.bags.reader import Bag, Role
 from emc_gaze.errors import GazeError, SettingsError, StorageError
 
-MESSAGES = Path(__file__).parents[3] / "emc_gaze_msgs/msg"
 V1 = DATA / "v1.mcap"
 
 
 def read(path, topic=""):
     with closing(Bag(path, topic)) as bag:
-        return [(record.role, bytes(record.data)) for record in bag.records(Role.EVENTS, Role.MEMORY)], bag.notes
+        return [(each.role, bytes(each.serialised())) for each in bag.records(Role.EVENTS, Role.MEMORY)], bag.notes
 
 
 def edited(tmp_path, statement):
@@ -34,13 +32,6 @@ def test_the_first_version_still_opens():
     report = evaluated(V1)
     assert (report["frames"], report["calibrated_frames"], report["notes"]) == (12, 4, [])
     assert [len(report[name][0]["targets"]) for name in ("calibrations", "validations")] == [4, 2]
-
-
-def test_the_definitions_are_those_of_the_ros_package():
-    ours = [kind for kind in types.typestore().fielddefs if kind.startswith("emc_gaze_msgs/")]
-    assert types.CALIBRATION_MEMORY in ours
-    for kind in ours:
-        assert types.differing_type(kind, (MESSAGES / f"{Path(kind).name}.msg").read_text()) is None
 
 
 def test_a_humble_bag_without_definitions_opens_under_an_odd_path(tmp_path, monkeypatch):
@@ -132,21 +123,14 @@ def test_a_chunk_past_the_limit_is_refused_before_it_is_unpacked(image_bag, monk
         Bag(image_bag)
 
 
-def test_a_newer_release_with_other_fields_is_refused(tmp_path):
-    column = "encoded_message_definition"
-    bag = edited(tmp_path, f"UPDATE message_definitions SET {column} = replace({column}, 'bool blinking', 'int8 lids')")
-    with pytest.raises(StorageError, match=r"msg/Face has other fields\. Upgrade"):
-        Bag(bag)
-
-
 def test_a_newer_calibration_is_refused_and_leaves_earlier_results_alone(tmp_path):
     newer = [
-        (topic, kind, time_ns, data[:4] + b"\2" + data[5:] if kind == types.CALIBRATION_MEMORY else data)
+        (topic, kind, time_ns, data[:4] + b"\x63" + data[5:] if kind == types.CALIBRATION_MEMORY else data)
         for topic, kind, time_ns, data in messages_of(V1)
     ]
     evaluated(V1, out := tmp_path / "out")
     before = {file: file.read_bytes() for file in out.iterdir()}
-    with pytest.raises(StorageError, match=r"format 2.*Upgrade"):
+    with pytest.raises(StorageError, match=r"format 99.*Upgrade"):
         evaluated(write_messages(tmp_path / "bag", newer), out)
     assert {file: file.read_bytes() for file in out.iterdir()} == before
 
