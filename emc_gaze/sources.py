@@ -17,6 +17,14 @@ STREAM_TIMEOUT_MS = 5000  # OpenCV's own is 30 s
 _USUAL_RATE_HZ = 30.0
 _SLACK_S = 1.0
 _USB2_PIXELS_PER_S = 12e6  # uncompressed
+_URL = re.compile(
+    r"(?P<scheme>[a-z][a-z\d+.-]*://)(?:[^/?#]*@)?(?P<host>(?:[\w.-]+|\[[\w:.%]+\])(?::\d+)?)(?P<rest>[/?#][^@]*)?",
+    re.IGNORECASE,
+)
+_URL_WITHOUT_SCHEME = re.compile(r":.*@|[?&].*=|^(?:https?|rt[sm]ps?)\W*[:/]", re.IGNORECASE)
+
+# FFmpeg's own errors quote whole URLs. OpenCV reads this once, at the process's first video, so it is set on import.
+os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +34,18 @@ class Frame:
 
 
 def shown_source(source: str | int | Path) -> str:
-    """A source's name for logs and messages, without the password that a camera's URL often holds."""
-    return re.sub(r"://[^/]*@", "://", str(source))
+    """A source's name for logs and messages. Of a URL only the host is shown: cameras put passwords in all the rest."""
+    name = str(source)
+    if url := _URL.fullmatch(name):
+        return url["scheme"] + url["host"] + ("/***" if url["rest"] else "")
+    # With an @ after a slash, say, there is no telling the host from the password.
+    return "<hidden URL>" if "://" in name or _is_mistyped_url(name) else name
+
+
+def _is_mistyped_url(name: str) -> bool:
+    if "://" in name or name.startswith("/dev/") or os.access(user_path(name), os.F_OK):
+        return False
+    return bool(_URL_WITHOUT_SCHEME.search(name))
 
 
 class VideoSource:
@@ -37,11 +55,14 @@ class VideoSource:
         self, source: str | int | Path, *, width_px: int = 640, height_px: int = 480, rate_hz: float = 30.0
     ) -> None:
         self.name = shown_source(source)
-        path = user_path(f"/dev/video{self.name}" if self.name.isdecimal() else self.name)
-        is_url = "://" in self.name
+        source = str(source)
+        if _is_mistyped_url(source):
+            raise SourceError("Cannot open the source: it is no file, and a URL must start like rtsp:// or http://.")
+        path = user_path(f"/dev/video{source}" if source.isdecimal() else source)
+        is_url = "://" in source
         is_camera = not is_url and _is_device(path)
         if is_url:
-            self._capture = _open_stream(str(source))
+            self._capture = _open_stream(source)
         else:
             self._capture = _open_camera(path, width_px, height_px, rate_hz) if is_camera else _open_file(path)
         if not self._capture.isOpened():

@@ -104,10 +104,10 @@ def test_a_stream_that_stalls_is_an_error_that_hides_the_password(monkeypatch):
 
     with socket.create_server(("127.0.0.1", 0)) as server:
         threading.Thread(target=serve, args=[server], daemon=True).start()
-        address = f"127.0.0.1:{server.getsockname()[1]}/video"
-        source = VideoSource(f"http://admin:secret@{address}")
+        address = f"127.0.0.1:{server.getsockname()[1]}"
+        source = VideoSource(f"http://admin:secret@{address}/video")
         assert source.is_live
         assert source.read().rgb.shape == (480, 640, 3)
-        with pytest.raises(SourceError, match=f"^http://{address} has stopped"):
+        with pytest.raises(SourceError, match=rf"^http://{address}/\*\*\* has stopped"):
             list(source)
         over.set()
