@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Fast DDS's default shared-memory segment (512 KB) is smaller than one 640x480 colour image, so frames get lost.
-     The nodes use this profile unless you have one of your own. UDP stays, for discovery and for other machines. -->
+     The nodes use this profile unless you have one of your own. UDP stays, for discovery and for other machines;
+     the nodes restrict it to loopback unless the network is open. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>

@@ -1,10 +1,13 @@
 # Every parameter, at its default. Copy this file and pass it as params_file:=, or with --params-file.
 # Each node takes the names that it knows. Those that a preset sets are commented out, since a value here would win.
+# The launch files take their arguments from this list, each with the comment above it.
 /**:
   ros__parameters:
     # ---- Several nodes ----
     # Whether the node configures and activates itself.
     autostart: true
+    # Whether topics and services reach other machines. auto: only if ROS_DOMAIN_ID is set. (auto, local, open)
+    network: "auto"
     # A named set of defaults for the other parameters. (default, full, frugal, lipe)
     preset: "default"
     # A shipped model's name, or the folder of an exported one.
@@ -121,13 +124,13 @@
     fixation_min_s: 0.1
 
     # ---- hri ----
-    # Whether the tracker executable also runs the hri node. The launch file takes hri:=true instead.
+    # Whether the tracker also runs the hri node.
     hri: false
     # Where the topics of REP-155 are.
     humans_namespace: "/humans"
 
     # ---- debug ----
-    # Whether the tracker executable also runs the debug node. The launch file takes debug:=true instead.
+    # Whether the tracker also runs the debug node.
     debug: false
 
     # ---- player ----
@@ -139,7 +142,7 @@
     bag_rate: 1.0
 
     # ---- web ----
-    # Whether the tracker executable also runs the web node. The launch file takes web:=true instead.
+    # Whether the tracker also runs the web node.
     web: false
     # IP address to listen on. Any but a loopback one needs web_token.
     web_host: "127.0.0.1"

@@ -29,8 +29,11 @@ def main(source: str) -> int:
         graph.nodes["camera"].after_end.append(graph.stop)
         print("Gaze is published on /emc_gaze/gaze. Ctrl-C stops.", flush=True)
         exit_code = graph.spin()
-    console.sum_up()
-    print("To use a webcam, plug one in and run `make demo`, or name it: `make demo SOURCE=2`.")
+    try:
+        console.sum_up()
+        print("To use a webcam, plug one in and run `make demo`, or name it: `make demo SOURCE=2`.", flush=True)
+    except OSError:  # The terminal has been closed. Python would try again as it exits.
+        sys.stdout = None
     return exit_code
 
 

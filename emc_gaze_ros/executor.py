@@ -11,10 +11,17 @@ import rclpy
 from rclpy.logging import get_logger
 from rclpy.signals import SignalHandlerOptions
 
+from emc_gaze.errors import SettingsError
+from emc_gaze.sources import shown_source
+from emc_gaze_ros.arguments import Launched, given_to, with_text_quoted, without_flag
 from emc_gaze_ros.diagnostics import Diagnostics
 from emc_gaze_ros.frames import Frames
 from emc_gaze_ros.graph import EXIT_BAD_SETTINGS, PACKAGE, NodeSpec
 from emc_gaze_ros.links import Handover
+from emc_gaze_ros.network import Network
+from emc_gaze_ros.open_files import keep_shared_memory_private
+from emc_gaze_ros.options import Options
+from emc_gaze_ros.parameters import FIELDS, TEXT
 from emc_gaze_ros.stage import StageNode
 from emc_gaze_ros.turns import TurnTakingExecutor
 
@@ -23,24 +30,22 @@ _FIRST_DISCOVERY_S = 1.0  # Fast DDS can crash if a publisher is destroyed while
 
 class Graph:
     def __init__(self, specs: Sequence[NodeSpec], arguments: list[str]) -> None:
-        try:
-            rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
-        except RuntimeError as error:  # rcl's errors have no public type.
-            print(f"ROS cannot start with these arguments and parameter files: {error}", file=sys.stderr)
-            raise SystemExit(EXIT_BAD_SETTINGS) from error
         self.handover: Handover = {}
         self.nodes: dict[str, StageNode] = {}
-        self._executor = TurnTakingExecutor()
         self._frames = Frames()
         self._stopped = False
-        parameters: dict[str, object] = {}
-        # Last stage first: each node is then ready before its input starts to flow.
-        for spec in reversed(specs):
-            if len(specs) == 1 or spec.wanted(parameters):
-                node = self.nodes[spec.name] = resolve_name(spec.implementation)(spec.name, self.handover)
-                node.frames, node.shortcut = self._frames, self._shortcut
-                self._executor.add_node(node)
-                parameters |= node.values
+        self._launched = Launched.read() or Launched()
+        given = given_to([spec.name for spec in specs], arguments) | self._launched.arguments
+        self._network = Network(str(given.get("network", Options.network)))
+        try:
+            with self._network.applied():
+                _start_ros(arguments)
+                self._executor = TurnTakingExecutor()
+                self._make_nodes(specs)
+        except SettingsError as error:
+            print(error, file=sys.stderr)
+            raise SystemExit(EXIT_BAD_SETTINGS) from error
+        keep_shared_memory_private()
         self._diagnostics = Diagnostics(self.nodes, self.handover)
 
     def __enter__(self) -> "Graph":
@@ -58,7 +63,7 @@ class Graph:
         rclpy.shutdown()
 
     def spin(self) -> int:
-        if not all(node.autostart() for node in self.nodes.values()):
+        if not (self._network_is_as_asked() and all(node.autostart() for node in self.nodes.values())):
             time.sleep(_FIRST_DISCOVERY_S)
             return EXIT_BAD_SETTINGS
         while not self._stopped:
@@ -69,6 +74,26 @@ class Graph:
         """Ends `spin`, from any thread."""
         self._stopped = True
         self._executor.create_task(lambda: None)  # `spin_once` returns only when it has had work.
+
+    def _make_nodes(self, specs: Sequence[NodeSpec]) -> None:
+        parameters: dict[str, object] = {}
+        # Last stage first: each node is then ready before its input starts to flow.
+        for spec in reversed(specs):
+            if len(specs) == 1 or spec.wanted(parameters):
+                node = self.nodes[spec.name] = resolve_name(spec.implementation)(spec.name, self.handover)
+                node.frames, node.shortcut = self._frames, self._shortcut
+                self._executor.add_node(node)
+                parameters |= node.values
+
+    def _network_is_as_asked(self) -> bool:
+        try:
+            self._network.check({name: node.values["network"] for name, node in self.nodes.items()})
+        except SettingsError as error:
+            get_logger(PACKAGE).error(str(error))
+            return False
+        if self._launched.is_first:
+            self._network.announce()
+        return True
 
     def _spin_once(self) -> None:
         _logging_errors(self._executor.spin_once)
@@ -82,6 +107,19 @@ class Graph:
             task = self._executor.create_task(lambda: None)
             while not task.done():
                 self._spin_once()
+
+
+def _start_ros(arguments: list[str]) -> None:
+    # ROS would ignore the setting, and log it with its secret.
+    if names := FIELDS.keys() & without_flag(arguments):
+        raise SettingsError(f"Give a parameter as: --ros-args -p {min(names)}:=VALUE")
+    try:
+        rclpy.init(args=with_text_quoted(arguments, TEXT), signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # rcl's errors have no public type.
+        cause = str(error)
+        for word in arguments:
+            cause = cause.replace(word, shown_source(word))
+        raise SettingsError(f"ROS cannot start with these arguments and parameter files: {cause}") from error
 
 
 def _logging_errors(work: Callable[[], None]) -> None:

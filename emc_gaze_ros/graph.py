@@ -9,6 +9,10 @@ PACKAGE = "emc_gaze"
 NAMESPACE = "emc_gaze"
 EXIT_BAD_SETTINGS = 2
 
+# Fast DDS 3 renamed both.
+DDS_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+_DDS_PROFILES_IN_FOLDER = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
+
 
 @dataclass(frozen=True)
 class NodeSpec:
@@ -19,7 +23,7 @@ class NodeSpec:
     by_name_only: bool = False  # Neither the tracker executable nor its launch file starts it.
 
     def wanted(self, parameters: Mapping[str, object]) -> bool:
-        enabled = not self.enabled_by or str(parameters.get(self.enabled_by)).lower() == "true"
+        enabled = not self.enabled_by or str(parameters.get(self.enabled_by)).lower() in ("true", "yes", "on")
         return enabled and not self.by_name_only and not parameters.get(self.replaced_by)
 
 
@@ -40,22 +44,6 @@ ALL_NODES = (
     *NODES,
 )
 
-# The parameters that are launch arguments too. Every node is given them, and takes those that it declares.
-ARGUMENTS = {
-    "source": "Camera index, device, video file or URL.",
-    "loop": "Whether a video file starts again at its end.",
-    "image_topic": "An existing driver's image topic, used in place of the camera node.",
-    "reliable_images": "Whether to ask image_topic for reliable delivery.",
-    "targets_file": "A YAML file of attention targets.",
-    "fixed_frame": "A TF frame that stands still while the camera moves.",
-    "model": "A shipped model's name, or a model folder.",
-    "preset": "A named set of estimator settings.",
-    "web": "Whether to serve the calibration page.",
-    "web_port": "The page's port.",
-    "hri": "Whether to publish the topics and frames of REP-155.",
-    "debug": "Whether to publish the debug image and RViz markers.",
-}
-
 
 def environment(share: Path) -> dict[str, str]:
     """Variables to add to the environment of a node's process. `share` is the package's share folder."""
@@ -65,11 +53,17 @@ def environment(share: Path) -> dict[str, str]:
         "OPENCV_LOG_LEVEL": "FATAL",  # It would complain at every try of a missing camera, which we report ourselves.
     }
     added = {name: os.environ.get(name, value) for name, value in defaults.items()}
-    own_transports = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS")
     if not (
-        any(os.environ.get(name) for name in own_transports)
-        or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()
+        own_dds_profiles()
+        or os.environ.get("FASTDDS_BUILTIN_TRANSPORTS")
         or os.environ.get("ROS_LOCALHOST_ONLY") == "1"  # Our UDP transport would undo Humble's restriction.
     ):
         added["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(share / "config" / "fastdds.xml")
     return added
+
+
+def own_dds_profiles() -> list[Path]:
+    """The profile files that Fast DDS would load in this environment."""
+    named = [Path(os.environ[name]) for name in DDS_PROFILE_VARIABLES if os.environ.get(name)]
+    in_folder = [path for path in map(Path, _DDS_PROFILES_IN_FOLDER) if path.exists()]
+    return named[:1] + ([] if os.environ.get("SKIP_DEFAULT_XML_FILE") == "1" else in_folder[:1])

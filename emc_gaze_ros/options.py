@@ -13,6 +13,12 @@ _EVERY_NODE = " ".join(spec.name for spec in ALL_NODES)
 @dataclass(frozen=True, kw_only=True)
 class Options(WebSettings):
     autostart: bool = setting(True, _EVERY_NODE, "Whether the node configures and activates itself.")
+    network: str = setting(
+        "auto",
+        _EVERY_NODE,
+        "Whether topics and services reach other machines. auto: only if ROS_DOMAIN_ID is set.",
+        among=("auto", "local", "open"),
+    )
     preset: str = setting(
         "default",
         "landmarks estimator calibration smoother",
@@ -58,9 +64,9 @@ class Options(WebSettings):
         "", "calibration", "A TF frame at the screen's centre, with the screen's axes. It replaces the two above."
     )
     profile: str = setting("", "calibration", "A saved profile to load at configure time.")
-    web: bool = setting(False, "calibration", "Whether the tracker executable also runs the web node.")
-    hri: bool = setting(False, "calibration", "Whether the tracker executable also runs the hri node.")
-    debug: bool = setting(False, "calibration", "Whether the tracker executable also runs the debug node.")
+    web: bool = setting(False, "calibration", "Whether the tracker also runs the web node.")
+    hri: bool = setting(False, "calibration", "Whether the tracker also runs the hri node.")
+    debug: bool = setting(False, "calibration", "Whether the tracker also runs the debug node.")
 
     fixed_frame: str = setting("", "smoother", "A TF frame that stands still while the camera moves, to smooth in.")
     targets_file: str = setting("", "smoother", "A YAML file of attention targets.")

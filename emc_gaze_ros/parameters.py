@@ -9,14 +9,16 @@ from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescri
 
 from emc_gaze.errors import SettingsError
 from emc_gaze.settings import Settings
+from emc_gaze.sources import shown_source
 from emc_gaze.storage.yaml_file import typed
 from emc_gaze_ros.options import Options
 
 FIELDS: dict[str, Field[Any]] = {entry.name: entry for entry in (*fields(Options), *fields(Settings))}
+TEXT = {name for name, entry in FIELDS.items() if isinstance(entry.default, str)}
 _OPTION_NAMES = {entry.name for entry in fields(Options)}
 
 # Read only while a node starts.
-READ_ONLY = {"autostart", "preset", "web", "hri", "debug"}
+READ_ONLY = {"autostart", "network", "preset", "web", "hri", "debug"}
 # Read only while a node is being configured.
 FIXED = {"model", "backend", "keep_eye_pixels", "image_topic", "camera_info_topic", "reliable_images", "profile"}
 FIXED |= {"web_host", "web_port", "web_token", "web_preview"}
@@ -47,7 +49,10 @@ def descriptor(name: str, *, with_range: bool) -> ParameterDescriptor:
 
 def parse(values: Mapping[str, Any]) -> tuple[Settings, Options]:
     """Raises `SettingsError` for a bad value."""
-    typed = {name: _as_meant(value, FIELDS[name].default) for name, value in values.items()}
+    typed = {name: as_meant(name, value) for name, value in values.items()}
+    for name in TEXT.intersection(typed):
+        if not isinstance(typed[name], str):  # The value may be a secret, and YAML has made 7 of 007 already.
+            raise SettingsError(f"{name} must be text. Put it in quotes.")
     options = Options(**{name: value for name, value in typed.items() if name in _OPTION_NAMES})
     overrides = {name: value for name, value in typed.items() if name not in _OPTION_NAMES}
     return Settings.from_preset(options.preset, **overrides), options
@@ -63,11 +68,22 @@ def check_change(values: Mapping[str, Any], changed: Mapping[str, Any]) -> None:
     parse({**sound, **changed})
 
 
-def _as_meant(value: Any, default: Any) -> Any:
+def as_meant(name: str, value: Any) -> Any:
     """Undoes the type that YAML or a launch argument gave a value. What cannot be meant is left for the checks."""
-    if isinstance(default, str) and type(value) is int:
+    default = FIELDS[name].default
+    if name == "source" and type(value) is int:
         return str(value)
-    if isinstance(default, tuple) and not isinstance(value, str):
-        with suppress(TypeError):
-            return tuple(value)
+    if isinstance(default, tuple):
+        with suppress(TypeError, ValueError):
+            return tuple(map(float, value.strip("[]() ").split(",") if isinstance(value, str) else value))
     return typed(value, type(default))
+
+
+def shown(name: str, value: Any) -> Any:
+    """A value as anyone may read it, from the parameter services and /parameter_events."""
+    value = as_meant(name, value)
+    if name == "source" and isinstance(value, str):
+        return shown_source(value)
+    if name in ("source", "web_token") and value:
+        return "***"
+    return list(value) if isinstance(value, tuple) else value

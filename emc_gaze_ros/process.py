@@ -1,5 +1,6 @@
 """Runs one node, or the whole graph, in this process."""
 
+import ctypes
 import os
 import signal
 import sys
@@ -10,9 +11,11 @@ from types import ModuleType
 
 from ament_index_python import get_package_share_path
 
+from emc_gaze_ros.arguments import Launched
 from emc_gaze_ros.graph import ALL_NODES, PACKAGE, environment
 
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_PR_SET_PDEATHSIG = 1
 
 
 def main(executable: str) -> int:
@@ -29,7 +32,7 @@ def main(executable: str) -> int:
 
 @contextmanager
 def node_process() -> Iterator[Callable[[Callable[[], None]], None]]:
-    """Sets the environment, and yields a function that takes what to call on Ctrl-C or SIGTERM.
+    """Sets the environment, and yields a function that takes what to call on Ctrl-C, SIGTERM or SIGHUP.
 
     The call comes from a thread of its own, so a signal never raises inside a callback or closes ROS under one.
     """
@@ -38,7 +41,12 @@ def node_process() -> Iterator[Callable[[Callable[[], None]], None]]:
     os.set_blocking(writer, False)
     signal.set_wakeup_fd(writer)
     for number in _STOP_SIGNALS:
-        signal.signal(number, lambda *_: None)
+        under_nohup = number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN
+        if not under_nohup:
+            signal.signal(number, lambda *_: None)
+    if Launched.read():
+        # On SIGTERM or SIGHUP `ros2 launch` ends without stopping its nodes, and the camera would stay on.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
     def wait_then(stop: Callable[[], None]) -> None:
         os.read(reader, 1)

@@ -18,6 +18,7 @@ from emc_gaze.errors import GazeError, SettingsError
 from emc_gaze.geometry.transform import Transform
 from emc_gaze.settings import PRESETS, Settings, refuse_unknown
 from emc_gaze_ros import parameters
+from emc_gaze_ros.arguments import Launched
 from emc_gaze_ros.frames import FrameError, Frames
 from emc_gaze_ros.graph import NAMESPACE
 from emc_gaze_ros.links import Handover, Link, Listener, Outlet
@@ -41,15 +42,18 @@ class StageNode(LifecycleNode):
         self.settings, self.options = Settings(), Options()
         self.configured = self.active = False
         self.while_active = ExitStack()  # Unwound on deactivation.
-        self.values: dict[str, Any] = {}
+        self.values: dict[str, Any] = {}  # With their secrets, which the ROS parameters lack.
         self._handover = handover
         self._warn_of_frame_s: dict[str, float] = {}
+        given = {parameter: override.value for parameter, override in self._parameter_overrides.items()}
+        given |= (Launched.read() or Launched()).arguments
         for parameter in parameters.names_of(name):  # The preset comes before what it sets.
             preset = PRESETS.get(str(self.values.get("preset")), {})
             default = preset.get(parameter, parameters.FIELDS[parameter].default)
             # The range is added once the value has passed, so that a bad one fails at configure time, with a sentence.
             descriptor = parameters.descriptor(parameter, with_range=False)
-            self.values[parameter] = self.declare_parameter(parameter, default, descriptor).value
+            value = self.values[parameter] = parameters.as_meant(parameter, given.get(parameter, default))
+            self.declare_parameter(parameter, parameters.shown(parameter, value), descriptor, ignore_override=True)
         self._warn_of_misspelt_parameters()
         self.add_on_set_parameters_callback(self._on_set_parameters)
 
@@ -177,7 +181,13 @@ class StageNode(LifecycleNode):
         return TransitionCallbackReturn.SUCCESS
 
     def _on_set_parameters(self, changes: list[Parameter]) -> SetParametersResult:
-        changed = {p.name: p.value for p in changes if p.name in self.values and p.value != self.values[p.name]}
+        asked = {p.name: parameters.as_meant(p.name, p.value) for p in changes if p.name in self.values}
+        # What was read from a parameter may be written back, as `ros2 param load` does, and the secret stays.
+        changed = {
+            name: value
+            for name, value in asked.items()
+            if value not in (self.values[name], parameters.shown(name, self.values[name]))
+        }
         try:
             if self.configured and changed:
                 if fixed := parameters.FIXED.intersection(changed):
@@ -190,6 +200,11 @@ class StageNode(LifecycleNode):
         except GazeError as error:
             return SetParametersResult(successful=False, reason=str(error))
         self.values |= changed
+        # rclpy stores and publishes this very list. Humble has no callback that is meant for changing it.
+        changes[:] = [
+            Parameter(p.name, value=parameters.shown(p.name, self.values[p.name])) if p.name in asked else p
+            for p in changes
+        ]
         return SetParametersResult(successful=True)
 
     def _guarded(self, callback: Callable[..., None], *arguments: Any) -> None:

@@ -70,7 +70,6 @@ if [[ ! -f $venv/underlay.bash ]]; then
     cat >"$venv/underlay.bash" <<ENV
 source ${venv@Q}/bin/activate
 export EMC_GAZE_ROS_WHEELS=1 ROS_DISTRO=jazzy ROS_VERSION=2 ROS_PYTHON_VERSION=3
-export ROS_AUTOMATIC_DISCOVERY_RANGE=\${ROS_AUTOMATIC_DISCOVERY_RANGE:-LOCALHOST}
 export AMENT_PREFIX_PATH=${venv@Q} CMAKE_PREFIX_PATH=${venv@Q}
 ENV
   fi

@@ -23,6 +23,8 @@ class WebSettings:
     )
 
     def __post_init__(self) -> None:
+        if not isinstance(self.web_token, str):  # The general check would quote it.
+            raise SettingsError("web_token must be text. Put it in quotes.")
         check_settings(self)
         try:
             loopback = ip_address(self.web_host).is_loopback

@@ -6,7 +6,8 @@ import yaml
 
 from emc_gaze.errors import SettingsError
 from emc_gaze.settings import PRESETS, Settings
-from emc_gaze_ros.graph import ARGUMENTS, environment
+from emc_gaze_ros.arguments import listed_parameters
+from emc_gaze_ros.graph import environment
 from emc_gaze_ros.options import Options
 from emc_gaze_ros.parameters import FIELDS, check_change, parse
 
@@ -25,8 +26,8 @@ def test_the_docs_list_every_parameter():
     assert set(FIELDS) <= set(re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/nodes.md").read_text(), re.MULTILINE))
 
 
-def test_every_launch_argument_is_a_parameter():
-    assert set(ARGUMENTS) <= set(FIELDS)
+def test_every_parameter_is_a_launch_argument():
+    assert set(listed_parameters(ROOT / "config/tracker.yaml")) == set(FIELDS)
 
 
 def test_values_are_read_as_people_type_them():

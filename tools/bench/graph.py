@@ -37,7 +37,9 @@ def graph_table(frames: Array, folder: Path) -> Table:
         writer.write(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))
     writer.release()
     # Under Fast DDS's defaults, the first gaze would time this listener's next announcement, not the tracker's start.
-    with patch.dict(os.environ, environment(get_package_share_path(PACKAGE))):
+    with patch.dict(
+        os.environ, environment(get_package_share_path(PACKAGE)), ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST"
+    ):
         rclpy.init()
         listener = rclpy.create_node("bench", namespace=_NAMESPACE)
     try:

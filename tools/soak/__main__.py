@@ -84,7 +84,7 @@ def main(
     with tempfile.NamedTemporaryFile("w+", prefix="soak", suffix=".log", delete=False) as log, _tracker(log) as tracker:
         print(f"The tracker's log is {log.name}\n\n| frames | {' | '.join(Usage._fields)} |")
         print("|---:" * (1 + len(Usage._fields)) + "|")
-        os.environ.update(environment(get_package_share_path(PACKAGE)))
+        os.environ.update(environment(get_package_share_path(PACKAGE)), ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
         rclpy.init()
         app, script = App(tracker), scenes(seed)
         for stage in range(1, _STAGES + 1):
