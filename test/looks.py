@@ -1,4 +1,4 @@
-"""A rendered person who looks where they are told: the committed table of looks."""
+"""Two rendered people who look where they are told: the committed tables of looks."""
 
 import json
 from functools import cache, cached_property
@@ -17,19 +17,20 @@ DATA = Path(__file__).parent / "data"
 class Looks:
     """Frames go by their row in the table. Still looks lie on a grid, so `at` gives the nearest."""
 
-    def __init__(self):
-        table = json.loads((DATA / "looks.json").read_text())
+    def __init__(self, name="looks"):
+        self._video = DATA / f"{name}.mp4"
+        table = json.loads(self._video.with_suffix(".json").read_text())
         self.screen = Screen(**table["screen"])
         self.points = np.array([row["target"] for row in table["frames"]])
         self.origins_m = np.array([row["origin_m"] for row in table["frames"]])
         poses = np.array([row["pose"] for row in table["frames"]])
         self.still = np.flatnonzero(poses == "still")
-        self.closed = int(np.flatnonzero(poses == "closed")[0])
+        self.closed = next(iter(np.flatnonzero(poses == "closed").tolist()), None)
         self.moving = np.flatnonzero((poses != "still") & (poses != "closed")).tolist()
 
     @cached_property
     def images(self):
-        return [frame.rgb for frame in VideoSource(DATA / "looks.mp4")]
+        return [frame.rgb for frame in VideoSource(self._video)]
 
     def at(self, point):
         offsets_m = (self.points[self.still] - point) * self.screen.size_m
@@ -51,6 +52,18 @@ class Looks:
 
 
 looks = cache(Looks)
+
+
+def stranger():
+    """Another person, of the same skin tone and lids, in the same seat and light. They have 5x5 still looks."""
+    return looks("stranger")
+
+
+def together(near, far):
+    """Two people's pictures in one of the same size. The first face is the larger."""
+    rgb = np.roll(near, -150, axis=1)
+    rgb[72:408, 400:] = cv2.resize(far[:, 148:491], (240, 336), interpolation=cv2.INTER_AREA)
+    return rgb
 
 
 @cache

@@ -35,8 +35,9 @@ from emc_gaze_training.simulator.plans import plan_sitting
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 RATE_HZ = 30
-# No plan has such a seed, so no training has seen this person.
+# No plan has such seeds, so no training has seen these people.
 SEED = "clips-13"
+STRANGER_SEED = "clips-14"
 SCREEN = Screen()
 SEAT = Seat(origin_m=(0.0, 0.0, 0.48), head_deg=(0.0, -4.0, 0.0), follow=(0.08, 0.05))
 # Point, then the head's yaw, pitch and roll.
@@ -86,6 +87,12 @@ def table_shots() -> Shots:
         pose = seat.look(SCREEN.plane.position_m(centre), turn_deg=turn_deg, shift_m=shift_m)
         shots.append((pose, _label("moving", centre, turn_deg)))
     return [*shots, (seat.look(SCREEN.plane.position_m(centre), blink=1.0), _label("closed", centre))]
+
+
+def stranger_shots() -> Shots:
+    """One frame for each look of a coarser grid, from the same seat."""
+    seat, steps = replace(SEAT, follow=(0.0, 0.0)), np.linspace(0.1, 0.9, 5)
+    return [(seat.look(SCREEN.plane.position_m((x, y))), _label("still", (x, y))) for y in steps for x in steps]
 
 
 def _label(pose: str, point: Point, turn_deg: Any = 0.0) -> dict[str, Any]:
@@ -145,14 +152,17 @@ def main(
     head: Annotated[Path | None, typer.Option(help="Folder with ict_light.npz, in place of the cache.")] = None,
     root: Annotated[Path, typer.Option(help="Where to write.")] = REPOSITORY,
 ) -> None:
-    """Render the demo clip, the table of looks for tests, and the docs' contact sheet."""
+    """Render the demo clip, two people's tables of looks for tests, and the docs' contact sheet."""
     if shutil.which("ffmpeg") is None:
         raise SystemExit("This needs ffmpeg with libx264 on the PATH: OpenCV's own encoder has no quality setting.")
     person = make_person(SEED, head=head, skin_tone="light", lid_shape="creased", glasses=False, plain=True)
     scene = replace(make_scene(SEED, screen=SCREEN, light="even"), sensor=Sensor(blur_px=0.55, noise_levels=1.2))
     write_clip(root / "emc_gaze/assets/demo.mp4", scene, person, demo_shots(), ["-crf", "17", "-g", "60"])
     # A constant quantiser and no B-frames give each look the same quality.
-    write_clip(root / "test/data/looks.mp4", scene, person, table_shots(), ["-qp", "19", "-bf", "0", "-g", "21"])
+    even_quality = ["-qp", "19", "-bf", "0", "-g", "21"]
+    write_clip(root / "test/data/looks.mp4", scene, person, table_shots(), even_quality)
+    stranger = make_person(STRANGER_SEED, head=head, skin_tone="light", lid_shape="creased", glasses=False, plain=True)
+    write_clip(root / "test/data/stranger.mp4", scene, stranger, stranger_shots(), even_quality)
     write_contact_sheet(root / "docs/images/simulator.jpg", head)
 
 

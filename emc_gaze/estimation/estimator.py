@@ -11,12 +11,11 @@ from emc_gaze.errors import ModelError
 from emc_gaze.estimation.features import Features, Reading
 from emc_gaze.estimation.lids import LidWatch
 from emc_gaze.estimation.model import Model
-from emc_gaze.faces.face import Face
+from emc_gaze.faces.face import MIN_EYE_SPAN_PX, Face
 from emc_gaze.gaze import Reason
 from emc_gaze.geometry.mesh import PUPIL_OFFSET
 from emc_gaze.settings import Settings
 
-MIN_EYE_SPAN_PX = 22.0  # an iris is then three pixels wide
 MAX_HEAD_TURN_RAD = math.radians(55)
 _MIN_VISIBILITY = 0.5
 _GAP_SHARE = 0.35  # of each new mesh in the running mean of the gap between the branches

@@ -30,6 +30,10 @@ def eyes_shut(landmarks_px: Array) -> bool:
     return eye_aspect_ratio(landmarks_px) < _SHUT_RATIO
 
 
+def eyes_nearly_shut(landmarks_px: Array) -> bool:
+    return eye_aspect_ratio(landmarks_px) < _AJAR_RATIO
+
+
 class BlinkDetector:
     """Follows one face. Looking down lowers the lids too, but less far and for longer: the threshold follows it."""
 

@@ -1,16 +1,21 @@
 """One face in one frame: all that later stages, profiles and sessions know of the image."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from emc_gaze.arrays import Array
-from emc_gaze.geometry.camera import Intrinsics
+from emc_gaze.faces import likeness
+from emc_gaze.geometry.camera import Intrinsics, Mounting
 from emc_gaze.geometry.head import HeadPose, fit_head
 from emc_gaze.geometry.mesh import EYE_CENTERS, EYE_CORNERS
 
 # Of the distance between the outer eye corners: about 40 mm around each eye, room for larger crops than today's.
 _EYE_MARGIN = 0.45
+MIN_EYE_SPAN_PX = 22.0  # an iris is then three pixels wide
+_MAX_COMPARED_TURN_RAD = math.radians(40)
 _OUTER_LEFT, _OUTER_RIGHT = EYE_CORNERS[:, 0].tolist()
 
 
@@ -28,6 +33,7 @@ class Face:
     landmarks_px: Array  # (478, 3) float32: x, y from the image's top-left corner; z away from the camera, to scale
     intrinsics: Intrinsics
     backend: str
+    mounting: Mounting | None = None  # None where a file or a bag does not say
     eye_region: EyeRegion | None = None
     face_id: int = 0
     stamp_s: float = 0.0
@@ -41,6 +47,33 @@ class Face:
     @property
     def eye_span_px(self) -> float:
         return eye_span_px(self.landmarks_px)
+
+    @cached_property
+    def signature(self) -> Array | None:
+        """For `likeness`. None without eye pixels, and for a face that is tiny or half out of the picture."""
+        if self.eye_region is None or self.eye_span_px < MIN_EYE_SPAN_PX:
+            return None
+        weights = likeness.shipped_weights()
+        flat = self.flattened(weights.grid_from_landmarks)
+        return None if flat is None else weights.signature(flat, self.head)
+
+    @property
+    def is_comparable(self) -> bool:
+        """Whether the face shows enough to be compared with one from another day."""
+        frontal = self.head.view_from_head[2, 2] > math.cos(_MAX_COMPARED_TURN_RAD)
+        return bool(frontal) and self.eye_span_px >= MIN_EYE_SPAN_PX
+
+    def flattened(self, grid_from_landmarks: Array) -> Array | None:
+        if (region := self.eye_region) is None:
+            return None
+        in_region_px = self.landmarks_px[:, :2] - np.array([region.left_px, region.top_px], np.float32)
+        return likeness.flattened(region.rgb, in_region_px, grid_from_landmarks)
+
+    def tracked(self, face_id: int, *, blinking: bool) -> "Face":
+        """The same face under an id. It keeps what has been computed of it."""
+        face = replace(self, face_id=face_id, blinking=blinking)
+        vars(face).update({name: value for name, value in vars(self).items() if name in ("head", "signature")})
+        return face
 
 
 def eye_span_px(landmarks_px: Array) -> float:

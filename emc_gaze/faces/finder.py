@@ -13,10 +13,11 @@ from emc_gaze.clock import NOMINAL_STEP_S, FrameClock
 from emc_gaze.errors import SettingsError
 from emc_gaze.faces.backend import Box, open_backend
 from emc_gaze.faces.blink import eye_aspect_ratio, eyes_shut
+from emc_gaze.faces.continuity import Glimpse
 from emc_gaze.faces.face import Face, cut_eye_region
 from emc_gaze.faces.follower import Follower
 from emc_gaze.faces.identity import Identities
-from emc_gaze.geometry.camera import Intrinsics
+from emc_gaze.geometry.camera import Intrinsics, Mounting
 from emc_gaze.geometry.mesh import MIRRORED
 from emc_gaze.images import checked_rgb
 from emc_gaze.settings import Settings
@@ -44,6 +45,10 @@ class _Mesh:
     follower: Follower | None = None
     blinking: bool = False
     paused: Follower | None = None  # from before the eyes changed, in case that was a blink
+
+    @property
+    def carried(self) -> bool:
+        return self.follower is not None and self.follower.age > 0
 
 
 class FaceFinder:
@@ -76,22 +81,17 @@ class FaceFinder:
         if step_s is None:
             self._identities.forget()
             self._meshes, self._since_search_s, self._searches, step_s = [], math.inf, 0, NOMINAL_STEP_S
-        self._meshes = [self._with_follower(rgb, mesh) for mesh in self._follow(rgb, step_s)]
-        tracks = self._identities.assign([mesh.box for mesh in self._meshes], step_s)
-        faces = [
-            self._face(
-                rgb,
-                mesh,
-                intrinsics,
-                face_id=track.face_id,
-                stamp_s=stamp_s,
-                carried=mesh.follower is not None and mesh.follower.age > 0,
-                blinking=track.blinks.update(eye_aspect_ratio(mesh.landmarks_px), step_s),
-            )
-            for mesh, track in zip(self._meshes, tracks, strict=True)
-        ]
-        for mesh, face in zip(self._meshes, faces, strict=True):
-            mesh.blinking = face.blinking
+        meshes = self._follow(rgb, step_s)
+        faces = [self._face(rgb, mesh, intrinsics, stamp_s=stamp_s, carried=mesh.carried) for mesh in meshes]
+        tracks = self._identities.assign([mesh.box for mesh in meshes], [*map(Glimpse.of, faces)], step_s)
+        self._meshes = []
+        for row, (mesh, track) in enumerate(zip(meshes, tracks, strict=True)):
+            blinking = track.blinks.update(eye_aspect_ratio(mesh.landmarks_px), step_s)
+            faces[row] = faces[row].tracked(track.face_id, blinking=blinking)
+            # What was learnt of the face that was here before must not bend this one.
+            own = mesh if track.unbroken else _Mesh(mesh.landmarks_px, mesh.box)
+            own.blinking = blinking
+            self._meshes.append(self._with_follower(rgb, own))
         return faces
 
     def _steadied(self, rgb: Array, mesh: _Mesh) -> _Mesh:
@@ -222,6 +222,7 @@ class FaceFinder:
             landmarks_px=mesh.landmarks_px,
             intrinsics=camera.resized(width_px, height_px),
             backend=self._backend.name,
+            mounting=Mounting(mirrored=self.settings.mirrored, rotation_deg=self.settings.rotation_deg),
             eye_region=cut_eye_region(rgb, mesh.landmarks_px) if self.settings.keep_eye_pixels else None,
             **state,
         )

@@ -15,6 +15,14 @@ _DISTORTION_LENGTHS = (0, 4, 5, 8, 12, 14)
 
 
 @dataclass(frozen=True, kw_only=True)
+class Mounting:
+    """How a picture was set upright, by the settings of these names."""
+
+    mirrored: bool = False
+    rotation_deg: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
 class Intrinsics:
     """Pixel (0, 0) is the image's top-left corner. `distortion` is in OpenCV's order."""
 

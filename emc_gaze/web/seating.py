@@ -4,8 +4,7 @@ import cv2
 import numpy as np
 
 from emc_gaze.arrays import Array
-from emc_gaze.estimation.estimator import MIN_EYE_SPAN_PX
-from emc_gaze.faces.face import Face
+from emc_gaze.faces.face import MIN_EYE_SPAN_PX, Face
 from emc_gaze.geometry.mesh import PUPILS
 
 _DISTANCE_M = (0.3, 0.9)

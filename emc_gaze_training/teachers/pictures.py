@@ -11,7 +11,7 @@ import numpy as np
 
 from emc_gaze.arrays import Array
 from emc_gaze.errors import SourceError
-from emc_gaze.estimation.estimator import MIN_EYE_SPAN_PX
+from emc_gaze.faces.face import MIN_EYE_SPAN_PX
 from emc_gaze.faces.finder import FaceFinder
 from emc_gaze.images import MIN_SIDE_PX
 from emc_gaze.paths import user_path

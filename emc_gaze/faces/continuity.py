@@ -1,0 +1,63 @@
+"""Whether the face under an id is still the one that got it."""
+
+from dataclasses import dataclass
+
+from emc_gaze.arrays import Array
+from emc_gaze.faces.blink import eyes_nearly_shut
+from emc_gaze.faces.face import Face
+from emc_gaze.faces.likeness import Appearance
+
+# Likenesses. From one moment to the next the light stays the same, so an id asks for more than a profile does.
+_SAME_AS_BEFORE = 0.55
+_SAME_IN_POOR_VIEW = 0.3
+_LIKE_USUAL = 0.4
+_MAX_UNUSUAL = 6  # glimpses in a row
+
+
+@dataclass(frozen=True, eq=False)
+class Glimpse:
+    signature: Array
+    clear: bool  # Shut eyes or a turned head make anyone look like someone else.
+
+    @classmethod
+    def of(cls, face: Face) -> "Glimpse | None":
+        """Optical flow carries a mesh only while the picture stays the same, so a carried face needs no check."""
+        if face.carried or face.signature is None:
+            return None
+        return cls(face.signature, face.is_comparable and not eyes_nearly_shut(face.landmarks_px))
+
+
+class Continuity:
+    """A face may change a lot in small steps, as under a hand, but not at once, and not for good."""
+
+    def __init__(self) -> None:
+        self._usual = Appearance()
+        self._last: Glimpse | None = None
+        self._unusual = 0
+
+    def allows(self, glimpse: Glimpse | None, *, after_gap: bool) -> bool:
+        if self._last is None:
+            return True
+        if glimpse is None:  # A face that cannot be compared may go on, but not come back.
+            return not after_gap
+        like_usual = self.likeness(glimpse)
+        if self._unusual >= _MAX_UNUSUAL:  # as after a dissolve from one face into another
+            return like_usual >= _SAME_AS_BEFORE
+        strict = after_gap or (glimpse.clear and self._last.clear)
+        like_last = float(glimpse.signature @ self._last.signature)
+        return max(like_usual, like_last) >= (_SAME_AS_BEFORE if strict else _SAME_IN_POOR_VIEW)
+
+    def likeness(self, glimpse: Glimpse | None) -> float:
+        """To how the face usually looks; 0 where that cannot be told."""
+        usual = self._usual.signature
+        return 0.0 if glimpse is None or usual is None else float(glimpse.signature @ usual)
+
+    def note(self, glimpse: Glimpse | None) -> None:
+        self._last = glimpse or self._last
+        if glimpse is None or not glimpse.clear:
+            return
+        if self._usual.signature is None or self.likeness(glimpse) >= _LIKE_USUAL:
+            self._usual.add(glimpse.signature)
+            self._unusual = 0
+        else:
+            self._unusual += 1
