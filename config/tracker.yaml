@@ -90,6 +90,10 @@
     profile_dir: "~/.local/share/emc_gaze/profiles"
     # Folder of recordings. Each needs the person's consent.
     session_dir: "~/.local/share/emc_gaze/sessions"
+    # Whether a calibration goes to any lone face, unchecked. Only for a desk with one user.
+    single_user: false
+    # Time away after which a person's calibration leaves memory, unless it was named at start. (1 to 86400)
+    forget_after_s: 600.0
     # Stretches a routine's pauses and moving targets; 2 is half the speed. (0.05 to 5)
     routine_time_scale: 1.0
 

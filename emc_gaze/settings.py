@@ -115,6 +115,15 @@ class Settings:
     session_dir: str = setting(
         "~/.local/share/emc_gaze/sessions", "calibration", "Folder of recordings. Each needs the person's consent."
     )
+    single_user: bool = setting(
+        False, "calibration", "Whether a calibration goes to any lone face, unchecked. Only for a desk with one user."
+    )
+    forget_after_s: float = setting(
+        600.0,
+        "landmarks calibration",
+        "Time away after which a person's calibration leaves memory, unless it was named at start.",
+        within=(1.0, 86400.0),
+    )
     routine_time_scale: float = setting(
         1.0, "calibration", "Stretches a routine's pauses and moving targets; 2 is half the speed.", within=(0.05, 5.0)
     )

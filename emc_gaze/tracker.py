@@ -8,17 +8,20 @@ import numpy as np
 
 from emc_gaze.arrays import Array
 from emc_gaze.calibration.calibrator import Calibrator
+from emc_gaze.calibration.cameras import require_camera
+from emc_gaze.calibration.one_face import of_one_face
 from emc_gaze.calibration.profile import Profile, fit_profile, load_profile, refit_profile
 from emc_gaze.calibration.ray import gaze_from_features
+from emc_gaze.calibration.standing import Standing
 from emc_gaze.errors import SettingsError
 from emc_gaze.estimation.estimator import Estimator, read_still
 from emc_gaze.estimation.model import Model
 from emc_gaze.faces.face import Face
 from emc_gaze.faces.finder import FaceFinder
 from emc_gaze.gaze import Gaze
-from emc_gaze.geometry.camera import Intrinsics
+from emc_gaze.geometry.camera import Intrinsics, Mounting
 from emc_gaze.geometry.screen import Screen, Target
-from emc_gaze.mounting import UprightFinder
+from emc_gaze.mounting import UprightFinder, upright_intrinsics
 from emc_gaze.settings import Settings
 from emc_gaze.smoothing import Smoother
 from emc_gaze.storage.samples import Sample
@@ -53,12 +56,15 @@ class Tracker:
         self.calibrator = Calibrator(self.model, self.screen, self.settings)
         self.smoother = Smoother(self.settings)
         self.faces: list[Face] = []  # of the frame that `process` saw last
+        self._stamp_s: float | None = None
 
     def process(self, rgb: Array, stamp_s: float) -> list[Gaze]:
         """One gaze for each face in the next frame of a video, scheduled and smoothed; largest face first."""
         if not isinstance(stamp_s, int | float | np.number):
             raise SettingsError(f"A frame's stamp must be a number of seconds, not {stamp_s!r}.")
         self.faces = self.finder.update(rgb, float(stamp_s), self.intrinsics)
+        self.calibrator.age(0.0 if self._stamp_s is None else max(float(stamp_s) - self._stamp_s, 0.0))
+        self._stamp_s = float(stamp_s)
         self.calibrator.feed(self.faces)
         return self.smoother.update(self.calibrator.apply(self.estimator.update(self.faces)))
 
@@ -69,32 +75,48 @@ class Tracker:
     def estimate(self, face: Face, profile: Profile | None = None) -> Gaze:
         """The best estimate from one frame; uncalibrated without `profile`."""
         _require_face(face)
+        if profile is not None:
+            require_camera(profile, face.intrinsics, face.mounting)
         return gaze_from_features(read_still(self.model, face), self.screen, profile and self._refitted(profile))
 
     def calibrate(self, samples: Iterable[tuple[Face, Target | Sequence[float]]]) -> Profile:
-        """Fit a profile to faces that looked at screen points (0..1) or `Target`s. `process` uses it from now on."""
+        """Fit a profile to faces that looked at screen points (0..1) or `Target`s. `process` applies it to them."""
         indices: dict[Target, int] = {}
         labelled = []
         for face, where in samples:
             _require_face(face)
             target = where if isinstance(where, Target) else Target(point=where)  # type: ignore[arg-type]
             labelled.append(Sample(face=face, target=target, target_index=indices.setdefault(target, len(indices))))
-        profile = fit_profile(self.model, self.screen, labelled)
-        self.use_profile(profile)
+        profile = fit_profile(self.model, self.screen, of_one_face(labelled))
+        self.calibrator.owners.give(profile, obey=False, stays=self._stamp_s is None)
         return profile
 
     def load_profile(self, path: str | Path) -> Profile:
-        """Read what `Profile.save` wrote, and fit it to this model. `process` uses it from now on."""
+        """Read what `Profile.save` wrote, fit it to this model, and put it to use as `use_profile` does."""
         profile = load_profile(path, self.model, keep_eye_pixels=self.settings.keep_eye_pixels)
         self.use_profile(profile)
         return profile
 
     def use_profile(self, profile: Profile | None, face_id: int | None = None) -> None:
-        """Set what `process` applies to `face_id`, or by default to the one user. None is uncalibrated."""
+        """Have `process` apply it to `face_id`, or to the face in view, or else to the next face that matches it.
+
+        None drops that id's profile, or all of them.
+        """
         if profile is None:
-            self.calibrator.bindings.unbind(face_id)
-        else:
-            self.calibrator.bindings.bind(self._refitted(profile), face_id)
+            self.calibrator.reset(face_id, everyone=face_id is None)
+            return
+        mounting = Mounting(mirrored=self.settings.mirrored, rotation_deg=self.settings.rotation_deg)
+        require_camera(profile, self._upright_camera(profile.samples[-1].face.intrinsics), mounting)
+        self.calibrator.owners.give(self._refitted(profile), face_id, stays=self._stamp_s is None)
+
+    def standing(self, face_id: int | None = None) -> tuple[Standing, str]:
+        """Whether that face, by default the largest, has a calibration, and a sentence that says why or why not."""
+        return self.calibrator.owners.standing(face_id)
+
+    def _upright_camera(self, same_size_as: Intrinsics) -> Intrinsics:
+        if self.intrinsics is not None:
+            return upright_intrinsics(self.intrinsics, self.settings)
+        return Intrinsics.from_fov(same_size_as.width_px, same_size_as.height_px, self.settings.fov_deg)
 
     def _refitted(self, profile: Profile) -> Profile:
         if profile.model_fingerprint == self.model.fingerprint:

@@ -135,8 +135,8 @@ class GazeClient:
     def profiles(self) -> list[str]:
         return list(self._call("list").names)
 
-    def reset(self) -> None:
-        self._call("reset")
+    def reset(self, *, everyone: bool = False) -> None:
+        self._call("reset", everyone=everyone)
 
     def _spin(self) -> None:
         while not self._closed:

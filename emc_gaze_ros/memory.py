@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from rclpy.clock import Clock, ClockType
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from emc_gaze.bags.fields import event_fields, memory_fields
@@ -23,15 +24,39 @@ from emc_gaze_ros.stage import StageNode
 
 BACKUP = "calibration/backup"
 EVENTS_DEPTH = 64
+_BACKUP_CHECK_S = 1.0
 # Deep enough that the node's own memory does not push a bag's out of the queue.
 _RECORDED = QoSProfile(depth=8, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
-def keep_backup(node: StageNode) -> None:
-    """Makes `node` hold the calibration node's memory for as long as its own process lives."""
-    backups = node.create_publisher(CalibrationMemory, BACKUP, LATCHED)
-    # What a restarted node starts with must not replace what it is about to get back.
-    node.create_subscription(CalibrationMemory, MEMORY, lambda sent: sent.initial or backups.publish(sent), LATCHED)
+class Backup:
+    """Holds the calibration node's memory in another node, for `forget_after_s` after the calibration node has died."""
+
+    def __init__(self, node: StageNode) -> None:
+        self._node = node
+        self._publisher = node.create_publisher(CalibrationMemory, BACKUP, LATCHED)
+        self._is_current = False  # whether the memory last heard is the one that is held
+        self._current_s: float | None = None  # when it was last that of a living node; None while nothing is held
+        node.create_subscription(CalibrationMemory, MEMORY, self._on_memory, LATCHED)
+        node.create_timer(_BACKUP_CHECK_S, self._expire, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def _on_memory(self, message: CalibrationMemory) -> None:
+        # What a restarted node starts with must not replace what it is about to get back.
+        self._is_current = not message.initial
+        if self._is_current:
+            self._publisher.publish(message)
+            self._current_s = time.monotonic()
+
+    def _expire(self) -> None:
+        node = self._node
+        if self._current_s is None:
+            return
+        if self._is_current and node.count_publishers(node.resolve_topic_name(MEMORY)):
+            self._current_s = time.monotonic()
+        elif time.monotonic() - self._current_s > node.settings.forget_after_s:
+            # An empty memory would take the profile of its parameters from a node that starts later.
+            node.destroy_publisher(self._publisher)
+            self._publisher, self._current_s = node.create_publisher(CalibrationMemory, BACKUP, LATCHED), None
 
 
 class MemoryTopics:
@@ -68,6 +93,9 @@ class MemoryTopics:
         if self._replay:
             self._replay.see(faces, stamp_s, time.monotonic())
 
+    def see_nobody(self) -> None:
+        self._faces = []
+
     def publish(self) -> bool:
         """Publishes the memory, if it has changed."""
         memory = self._memoriser.changed(self._faces, self._stamp_s)
@@ -88,7 +116,7 @@ class MemoryTopics:
             self._on_recorded(message)
         elif self._initial:
             self._initial = False
-            profiles = Restorer(self._conductor.calibrator).restore(memory_from_msg(message), {})
+            profiles = Restorer(self._conductor.calibrator).restore(memory_from_msg(message))
             self._node.get_logger().info(f"Calibrations taken back from before the restart: {len(profiles)}.")
             self._on_restored()
 

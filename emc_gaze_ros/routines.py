@@ -10,6 +10,7 @@ from rclpy.task import Future
 
 from emc_gaze.calibration.conductor import Conductor
 from emc_gaze.calibration.job import Job
+from emc_gaze.calibration.standing import Standing
 from emc_gaze.errors import GazeError
 from emc_gaze.faces.face import Face
 from emc_gaze_msgs.action import Calibrate
@@ -20,6 +21,7 @@ from emc_gaze_ros.messages.routines import cue_to_msg, request_from_msg, routine
 from emc_gaze_ros.stage import StageNode
 
 _CUE_PERIOD_S = 1 / 30
+_WARNING_PERIOD_S = 30.0
 
 
 class RoutineServer:
@@ -30,6 +32,7 @@ class RoutineServer:
     def __init__(self, node: StageNode) -> None:
         self._node = node
         self._running: tuple[Job, Any, Future] | None = None
+        self._published: tuple[int | None, str] = None, ""
         self._cues = node.create_publisher(Cue, "calibration/target", LATCHED)
         self._cues.publish(Cue())  # Apps may still show the target of a node that was killed.
         self._states = node.create_publisher(CalibrationState, "calibration/state", LATCHED)
@@ -55,7 +58,16 @@ class RoutineServer:
         self._drive(self.conductor.cancel)
 
     def publish_state(self) -> None:
-        self._states.publish(state_to_msg(self.conductor.state()))
+        state = self.conductor.state()
+        if Standing(state.standing).needs_attention and state.note != self._published[1]:
+            self._node.get_logger().warning(state.note, throttle_duration_sec=_WARNING_PERIOD_S)
+        self._published = state.face_id, state.note
+        self._states.publish(state_to_msg(state))
+
+    def state_is_stale(self) -> bool:
+        """Whether faces have come, gone or been matched since it was published."""
+        owners = self.conductor.calibrator.owners
+        return (owners.meant_id(None), owners.standing()[1]) != self._published
 
     def _on_tick(self) -> None:
         self._drive(lambda: self.conductor.tick(self.now_s()))

@@ -168,8 +168,8 @@ class _Recorder:
         profile = KeptProfile(
             serial=next(self._serials),
             name="",
-            face_ids=(owner,),
-            latest=True,
+            face_id=owner,
+            stays=False,
             screen=screen,
             samples=tuple(self._grid),
         )
@@ -178,8 +178,6 @@ class _Recorder:
             stamp_s=self._stamp_s,
             faces=tuple(replace(face, eye_region=None) for face in self._faces),
             screen=screen,
-            follows=True,
-            pending=False,
             profiles=(profile,),
         )
 

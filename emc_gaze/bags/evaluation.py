@@ -63,7 +63,8 @@ def evaluate_bag(
 def _report(playback: Playback, accuracy: Accuracy, counts: Counter[str], duration_s: float) -> dict[str, Any]:
     bag, lost = playback.bag, {cause: counts[cause] for cause in CAUSES}
     notes = bag.notes + [f"Messages passed over: {count}. {cause}" for cause, count in playback.problems.items()]
-    if not counts["calibrated"] and not accuracy.calibrations:
+    notes += [f"Frames left uncalibrated: {count}. {cause}" for cause, count in playback.withheld.items()]
+    if not (counts["calibrated"] or accuracy.calibrations or playback.withheld):
         notes.append("The bag holds no calibration, so the gaze is uncalibrated. Record calibration/memory too.")
     elif not accuracy.validations and not accuracy.truth:
         notes.append("The bag holds no validation. Run one while recording, and record calibration/events too.")

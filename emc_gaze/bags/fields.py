@@ -44,6 +44,8 @@ def face_fields(face: Face) -> Fields:
         "intrinsics": asdict(face.intrinsics),
         "landmarks_px": face.landmarks_px.ravel(),
     }
+    if face.mounting:
+        fields |= asdict(face.mounting)
     if region := face.eye_region:
         fields["eye_region"] = image_fields(region.rgb)
         fields["eye_region_left_px"], fields["eye_region_top_px"] = region.left_px, region.top_px
@@ -94,12 +96,14 @@ def event_fields(event: Event, source: str) -> Fields:
 
 def memory_fields(memory: Memory) -> Fields:
     profiles = [
-        {name: getattr(kept, name) for name in ("serial", "name", "face_ids", "latest")}
+        {name: getattr(kept, name) for name in ("serial", "name", "stays")}
+        | {"face_ids": [] if kept.face_id is None else [kept.face_id]}
         | {"screen": screen_fields(kept.screen), "samples": [*map(_sample_fields, kept.samples)]}
         for kept in memory.profiles
     ]
-    return {name: getattr(memory, name) for name in ("source", "follows", "pending")} | {
+    return {
         "version": VERSION,
+        "source": memory.source,
         "header": header_fields(memory.stamp_s),
         "screen": screen_fields(memory.screen),
         "faces": [*map(face_fields, memory.faces)],

@@ -13,12 +13,12 @@ from emc_gaze.calibration.memory import KeptProfile, Memory
 from emc_gaze.errors import ImageError, SettingsError, StorageError
 from emc_gaze.faces.face import EyeRegion, Face
 from emc_gaze.gaze import Gaze, Reason
-from emc_gaze.geometry.camera import Intrinsics
+from emc_gaze.geometry.camera import Intrinsics, Mounting
 from emc_gaze.geometry.screen import FACING_THE_PERSON_XYZW, Screen, Target
 from emc_gaze.images import decode_compressed, decode_raw
 from emc_gaze.storage.samples import Sample
 
-VERSION = 1  # of CalibrationEvent and CalibrationMemory
+VERSION = 2  # of CalibrationEvent and CalibrationMemory
 COMPRESSED = "/compressed"
 EVENTS, MEMORY = "calibration/events", "calibration/memory"
 
@@ -140,8 +140,8 @@ def memory_from_msg(message: Any) -> Memory:
         KeptProfile(
             serial=kept.serial,
             name=kept.name,
-            face_ids=tuple(map(int, kept.face_ids)),
-            latest=kept.latest,
+            face_id=int(kept.face_ids[-1]) if len(kept.face_ids) else None,
+            stays=kept.stays,
             screen=screen_from_msg(kept.screen) or Screen(),
             samples=tuple(map(_sample, kept.samples)),
         )
@@ -152,8 +152,6 @@ def memory_from_msg(message: Any) -> Memory:
         stamp_s=stamp_s(message.header),
         faces=tuple(faces_from_msg(message)),
         screen=screen_from_msg(message.screen) or Screen(),
-        follows=message.follows,
-        pending=message.pending,
         profiles=tuple(profiles),
     )
 
@@ -194,10 +192,15 @@ def _face(message: Any, header: Any) -> Face:
         blinking=message.blinking,
         carried=message.carried,
         backend=message.backend,
+        mounting=_mounting(message),
         intrinsics=Intrinsics(**pinhole, distortion=tuple(map(float, camera.distortion))),
         landmarks_px=message.landmarks_px.reshape(-1, 3),
         eye_region=_eye_region(message),
     )
+
+
+def _mounting(face: Any) -> Mounting | None:
+    return None if face.rotation_deg < 0 else Mounting(mirrored=face.mirrored, rotation_deg=face.rotation_deg)
 
 
 def _eye_region(face: Any) -> EyeRegion | None:

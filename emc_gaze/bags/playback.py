@@ -51,6 +51,7 @@ class Playback:
     def __init__(self, bag: Bag, tracker: Tracker, *, recorded_profiles: bool = True) -> None:
         self.bag, self.tracker = bag, tracker
         self.problems: Counter[str] = Counter()  # of the messages that were passed over
+        self.withheld: Counter[str] = Counter()  # frames, by why a calibration was not applied to their largest face
         self._roles = [Role.CAMERA_INFO, Role.EVENTS, Role.TRIAL, Role.TARGETS, Role.TRUTH]
         self._roles += [Role.MEMORY] * recorded_profiles
         self._conductor = Conductor(tracker.calibrator)
@@ -82,8 +83,8 @@ class Playback:
 
     def profile(self, face_id: int | None) -> Profile | None:
         """The one that is in use for that face now."""
-        bindings = self.tracker.calibrator.bindings
-        return bindings.profile(None if bindings.follows else face_id)
+        calibration = self.tracker.calibrator.owners.meant(face_id)
+        return calibration.profile if calibration else None
 
     def _note(self, record: Record) -> None:
         try:
@@ -118,12 +119,19 @@ class Playback:
         if faces is not None:
             self._readable += 1
             yield from self._replay.see(faces, stamp_s, self._time_s)
+            self._see(faces)
             features = self.tracker.estimator.update(faces)
             self._conductor.see(features, self._time_s)
             gazes = self.tracker.smoother.update(self.tracker.calibrator.apply(features))
             truths = [truth for truth in self._truths if truth.stamp_s == stamp_s]
             frame = replace(frame, gazes=gazes, truths=truths, targets=self._targets)
         yield frame
+
+    def _see(self, faces: list[Face]) -> None:
+        self.tracker.calibrator.feed(faces)
+        standing, note = self.tracker.calibrator.owners.standing()
+        if standing.is_withheld:
+            self.withheld[note] += 1
 
     def _faces(self, message: Any, stamp_s: float) -> list[Face]:
         tracker, kind = self.tracker, self.bag.frames_kind

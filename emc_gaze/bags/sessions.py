@@ -3,9 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from emc_gaze.bags.playback import Frame, Item
+import numpy as np
+
+from emc_gaze.arrays import Array
+from emc_gaze.bags.playback import Item
 from emc_gaze.calibration.events import Event
+from emc_gaze.calibration.one_face import signature_of
 from emc_gaze.calibration.profile import Profile
+from emc_gaze.faces.likeness import SAME_FACE
 from emc_gaze.geometry.screen import Screen
 from emc_gaze.storage.samples import Sample
 from emc_gaze.storage.session import Session
@@ -14,27 +19,45 @@ _Look = tuple[Screen, list[Sample]]
 
 
 def sessions_of(items: Iterable[Item], subject: str, *, eye_pixels: bool) -> list[Session]:
-    """One for each screen; in a bag that shows people together, one for each face id too. All get `subject`.
+    """One for each screen and person. All get `subject`.
 
     A calibration's looks are taken from its fit, which leaves out those that were discarded or not believed.
     """
-    looks: dict[tuple[float, bytes], _Look] = {}  # a second fit of the same looks must not add them again
-    company = False
+    looks: dict[tuple[float, bytes], tuple[Screen, int, list[Sample]]] = {}  # A second fit must not add them again.
+    people = _People()
     for item in items:
-        company |= isinstance(item, Frame) and len(item.gazes) > 1
         for screen, samples in _looks(item):
             face = samples[0].face
             kept = samples if eye_pixels else [sample.without_pixels() for sample in samples]
-            looks[face.stamp_s, face.landmarks_px.tobytes()] = screen, kept
+            looks[face.stamp_s, face.landmarks_px.tobytes()] = screen, people.number_of(samples), kept
     groups: dict[tuple[Screen, int], list[Sample]] = {}
-    for screen, samples in looks.values():
-        group = groups.setdefault((screen, samples[0].face.face_id * company), [])
+    for screen, person, samples in looks.values():
+        group = groups.setdefault((screen, person), [])
         index = group[-1].target_index + 1 if group else 0
         group += [replace(sample, target_index=index) for sample in samples]
     return [
         Session(subject=subject, screen=screen, samples=tuple(samples), traits={"source": "bag"})
         for (screen, _), samples in groups.items()
     ]
+
+
+class _People:
+    """Numbers the people of a bag. An id is one person's, and a new id is theirs if it looks like them."""
+
+    def __init__(self) -> None:
+        self._by_id: dict[int, int] = {}
+        self._signatures: list[Array | None] = []
+
+    def number_of(self, look: list[Sample]) -> int:
+        face_id = look[0].face.face_id
+        if face_id not in self._by_id:
+            signature = signature_of(look)
+            known = [0.0 if signature is None or each is None else float(each @ signature) for each in self._signatures]
+            # A likeness of SAME_FACE stands for someone new.
+            self._by_id[face_id] = number = int(np.argmax([*known, SAME_FACE]))
+            if number == len(known):
+                self._signatures.append(signature)
+        return self._by_id[face_id]
 
 
 def _looks(item: Item) -> list[_Look]:

@@ -1,27 +1,30 @@
 """The calibration stage: applies each face's profile, and makes, saves and loads profiles on request."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
-from emc_gaze.calibration.bindings import Bindings
+from emc_gaze.calibration.cameras import require_camera
 from emc_gaze.calibration.collection import Collection
 from emc_gaze.calibration.draft import Draft
 from emc_gaze.calibration.events import Event
 from emc_gaze.calibration.gaps import RunningGap
+from emc_gaze.calibration.owners import Calibration, Owners
 from emc_gaze.calibration.profile import Profile, load_profile
 from emc_gaze.calibration.ray import gaze_from_features
+from emc_gaze.calibration.standing import Standing
 from emc_gaze.errors import CalibrationError, ErrorCode, SettingsError, StorageError
 from emc_gaze.estimation.features import Features
 from emc_gaze.estimation.model import Model
 from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Gaze
 from emc_gaze.geometry.screen import Screen, Target
+from emc_gaze.paths import user_path
 from emc_gaze.settings import Settings
-from emc_gaze.storage.profile import ProfileFolder
+from emc_gaze.storage.profile import ProfileFolder, read_profile
+from emc_gaze.storage.samples import Sample
 
 _LEASE_S = 30.0
 
@@ -30,22 +33,28 @@ class Calibrator:
     """No method waits. A request that fails raises `CalibrationError` and leaves the profiles in use alone."""
 
     def __init__(self, model: Model, screen: Screen, settings: Settings) -> None:
-        self.model, self.screen, self.settings = model, screen, settings
-        self.bindings = Bindings()
+        self.model, self.screen = model, screen
+        self.owners = Owners(settings)
         self.draft: Draft | None = None
         self.collection: Collection | None = None
         self.routine = ""  # while a `Conductor` runs one, nobody else may change a profile
-        self.names: WeakKeyDictionary[Profile, str] = WeakKeyDictionary()  # of the profiles that are saved
         self.on_event: Callable[[Event], None] = lambda _: None  # told of each look that ends, and of each click
         self._owner, self._claimed_s = "", -math.inf
         self._gaps: dict[int, RunningGap] = {}
 
+    @property
+    def settings(self) -> Settings:
+        return self.owners.settings
+
+    @settings.setter
+    def settings(self, settings: Settings) -> None:
+        self.owners.settings = settings
+
     def apply(self, frame: list[Features]) -> list[Gaze]:
-        """The gaze of each face of one frame. Call it for frames with no face too."""
-        self.bindings.see([features.face_id for features in frame])
+        """The gaze of each face of one frame, after `feed` has had its faces."""
         known, self._gaps, gazes = self._gaps, {}, []
         for features in frame:
-            profile, running = self.bindings.profile(features.face_id), known.get(features.face_id)
+            profile, running = self.owners.profile(features.face_id), known.get(features.face_id)
             if running is None or running.profile is not profile:
                 running = RunningGap(profile)
             self._gaps[features.face_id] = running
@@ -63,7 +72,7 @@ class Calibrator:
     def start(self, screen: Screen | None = None, face_id: int | None = None) -> None:
         """Begin a new draft, for `face_id` or else for the largest face."""
         self.require_idle()
-        self.draft = Draft(self.completed(screen), face_id)
+        self.draft = Draft(self.completed(screen), self.owners, face_id)
 
     def completed(self, screen: Screen | None) -> Screen:
         """A client knows its pixels, but seldom the size and place that the tracker may have been told."""
@@ -87,11 +96,17 @@ class Calibrator:
         return self.collection
 
     def feed(self, faces: list[Face]) -> None:
-        """Offer one frame's faces to the draft. Call it between collections too."""
+        """Note who is in a frame, and offer it to the draft. Call it for frames with no face too."""
+        self.owners.see(faces)
         collection, draft = self.collection, self.draft
-        if draft is not None:
-            draft.see(faces)
-        if collection is None or draft is None or (face := draft.subject(faces)) is None:
+        if collection is None or draft is None:
+            return
+        try:
+            face = draft.subject(faces)
+        except CalibrationError as error:
+            collection.fail(error.code, str(error))
+            face = self.collection = None
+        if face is None:
             return
         collection.feed(face)
         if collection.done:
@@ -107,6 +122,13 @@ class Calibrator:
             self.collection.expire(now_s)
             self.collection = None if self.collection.done else self.collection
 
+    def age(self, step_s: float) -> None:
+        """Let time pass. What was taken from people who have been away for `forget_after_s` is dropped."""
+        self.owners.age(step_s)
+        if self.draft and self.draft.person and self.owners.has_left(self.draft.person):
+            self.cancel()
+        self._release_profiles()
+
     def discard(self, target_index: int) -> None:
         self._require_draft().discard(target_index)
 
@@ -119,11 +141,9 @@ class Calibrator:
         self._claimed_s = -math.inf
         return profile
 
-    def use(self, profile: Profile, draft: Draft) -> None:
-        """Give `profile` to the person of `draft`. One who was always alone may have a new id by now."""
-        if draft.face_id is not None:
-            self.bindings.unbind(draft.face_id)
-        self.bindings.bind(profile, draft.face_id if draft.pinned else None)
+    def use(self, profile: Profile, draft: Draft) -> Calibration:
+        """Give `profile` to the person of `draft`, wherever they are by now."""
+        return self.owners.give_to(draft.person, profile) if draft.person else self.owners.give(profile, obey=False)
 
     def cancel(self) -> None:
         """Drop the draft and keep the profiles."""
@@ -131,35 +151,60 @@ class Calibrator:
             self.collection.fail(ErrorCode.CANCELLED, "The calibration was cancelled.")
         self.draft = self.collection = None
 
-    def reset(self, face_id: int | None = None) -> None:
-        """Drop the draft, and go back to uncalibrated gaze for one face or for all."""
+    def reset(self, face_id: int | None = None, *, everyone: bool = False) -> int:
+        """Drop one person's calibration and draft, or everyone's. Returns how many calibrations that was."""
         self._require_no_routine()
-        self.cancel()
-        self.bindings.unbind(face_id)
+        if not everyone and self.owners.standing(face_id)[0] is Standing.SEVERAL:
+            raise CalibrationError(ErrorCode.BAD_REQUEST, f"{Standing.SEVERAL.sentence} To drop all, set everyone.")
+        meant, meant_id = self.owners.meant(face_id), self.owners.meant_id(face_id)
+        drafted_id = self.draft.face_id if self.draft else None
+        # Only the draft of someone else who is in view outlasts it.
+        if everyone or drafted_id == meant_id or drafted_id not in self.owners.room.visits:
+            self.cancel()
+        dropped = self.owners.drop(lambda calibration: everyone or calibration is meant)
+        self._release_profiles()
+        return len(dropped)
 
     def save(self, name: str, face_id: int | None = None) -> None:
-        profile = self.bindings.profile(face_id)
-        if profile is None:
-            raise CalibrationError(ErrorCode.NO_PROFILE, "There is no calibration to save. Fit or load one first.")
+        calibration = self.owners.require(face_id, own=True)
         with as_calibration_error():
-            profile.save(self.folder.path(name))
+            calibration.profile.save(self.folder.path(name))
         self._forget_name(name)
-        self.names[profile] = name
+        calibration.name = name
 
-    def load(self, name: str, face_id: int | None = None) -> Profile:
+    def load(self, name: str, face_id: int | None = None, *, stays: bool = False) -> Profile:
+        """`name` is a saved profile's, or else a file's path. One that `stays` outlasts its owner's absence."""
         self._require_no_routine()
         with as_calibration_error():
-            profile = load_profile(self._saved_path(name), self.model, keep_eye_pixels=self.settings.keep_eye_pixels)
-        self.bindings.bind(profile, face_id)
-        self.names[profile] = name
+            is_path = name not in self.folder.names() and ("/" in name or name.endswith(".npz"))
+            path = user_path(name) if is_path else self._saved_path(name)
+            profile = load_profile(path, self.model, keep_eye_pixels=self.settings.keep_eye_pixels)
+        if visit := next(iter(self.owners.room.visits.values()), None):
+            require_camera(profile, visit.face.intrinsics, visit.face.mounting)
+        self.owners.give(profile, face_id, stays=stays).name = name
         return profile
 
     def delete(self, name: str) -> None:
-        """Delete a saved profile. A calibration that was loaded from it stays in use."""
+        """Delete a saved profile, and its samples wherever they are in use, unless that is as another saved one."""
         with as_calibration_error():
-            self._saved_path(name)
+            path = self._saved_path(name)
+        stored: set[bytes] = set()
+        with suppress(StorageError):  # a damaged file must be deletable too
+            stored = _keys(read_profile(path)[1])
+        others = set(self.folder.names()) - {name}
+        copies = [
+            each
+            for each in self.owners.calibrations
+            if each.name == name or (each.name not in others and stored & _keys(each.profile.samples))
+        ]
+        if copies:
+            self._require_no_routine()
+        with as_calibration_error():
             self.folder.delete(name)
-        self._forget_name(name)
+        self.owners.drop(copies.__contains__)
+        if self.draft and stored & _keys(self.draft.samples):
+            self.cancel()
+        self._release_profiles()
 
     @property
     def folder(self) -> ProfileFolder:
@@ -182,12 +227,25 @@ class Calibrator:
         return path
 
     def _forget_name(self, name: str) -> None:
-        self.names = WeakKeyDictionary({profile: other for profile, other in self.names.items() if other != name})
+        for calibration in self.owners.calibrations:
+            if calibration.name == name:
+                calibration.name = ""
+
+    def _release_profiles(self) -> None:
+        """A dropped profile must not wait in memory for a next frame, which may never come."""
+        self._gaps = {
+            face_id: gap for face_id, gap in self._gaps.items() if gap.profile is self.owners.profile(face_id)
+        }
 
     def _require_draft(self) -> Draft:
         if self.draft is None:
             raise CalibrationError(ErrorCode.NOT_STARTED, "No calibration has been started. Call start first.")
         return self.draft
+
+
+def _keys(samples: Iterable[Sample]) -> set[bytes]:
+    """The same for a sample in memory and in a file."""
+    return {sample.face.landmarks_px.astype("float32").tobytes() for sample in samples}
 
 
 @contextmanager

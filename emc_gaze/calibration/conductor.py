@@ -3,13 +3,13 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 from emc_gaze.calibration.calibrator import Calibrator, as_calibration_error
 from emc_gaze.calibration.clicks import Clicks
 from emc_gaze.calibration.events import CLICK, FORGET_CLICKS, Event
 from emc_gaze.calibration.job import Job, Request
 from emc_gaze.calibration.profile import Profile
+from emc_gaze.calibration.standing import Standing
 from emc_gaze.calibration.touch_up import TOUCH_UP
 from emc_gaze.errors import CalibrationError, ErrorCode
 from emc_gaze.estimation.features import Features
@@ -24,7 +24,10 @@ _CLICK_FRESH_S = 1.0
 @dataclass(frozen=True, kw_only=True)
 class State:
     routine: str  # the one under way, if any
-    calibrated: bool  # this and what follows are of the largest face in view, if there is one
+    face_id: int | None  # the largest face in view, which what follows is about
+    calibrated: bool
+    standing: str  # a value of `Standing`
+    note: str  # the same as a sentence
     profile_name: str  # empty until the calibration in use is saved
     error_deg: float | None
     screen: Screen
@@ -40,22 +43,21 @@ class Conductor:
     def __init__(self, calibrator: Calibrator) -> None:
         self.calibrator = calibrator
         self.job: Job | None = None  # the one under way
-        self._last: Job | None = None
         self._frames: deque[tuple[float, list[Features]]] = deque(maxlen=_CLICK_FRAMES)
-        self._clicks: WeakKeyDictionary[Profile, Clicks] = WeakKeyDictionary()
 
     def start(self, request: Request, now_s: float) -> Job:
         """Begin a routine. It goes on through `feed` and `tick`, until it is `done`."""
         calibrator = self.calibrator
         calibrator.require_idle()
         with as_calibration_error():
-            screen, in_use = calibrator.completed(request.screen), self._profile(request.face_id)
-            self.job = Job(request, calibrator.model, calibrator.settings, screen, in_use, self._last, now_s)
+            screen = calibrator.completed(request.screen)
+            self.job = Job(request, calibrator.model, calibrator.settings, screen, calibrator.owners, now_s)
         calibrator.routine = request.routine
         return self.job
 
     def feed(self, faces: list[Face], now_s: float) -> None:
         """Offer one frame's faces to the routine under way, if there is one."""
+        self.calibrator.owners.see(faces)
         self._drive(lambda job: job.runner.feed(faces, now_s))
 
     def tick(self, now_s: float) -> None:
@@ -75,38 +77,39 @@ class Conductor:
         self.calibrator.require_idle()
         with as_calibration_error():
             Target(point=point)
-        face_id = self._face_id(face_id)
-        profile = self._profile(face_id)
-        if profile is None:
-            raise CalibrationError(ErrorCode.NO_PROFILE, "Clicks refine a calibration. Calibrate or load one first.")
+        calibration = self.calibrator.owners.require(face_id)
+        face_id, screen = calibration.person.face_id, calibration.profile.screen
         fresh = [each for seen_s, frame in self._frames if 0 <= now_s - seen_s <= _CLICK_FRESH_S for each in frame]
         valid = [features for features in fresh if features.face_id == face_id and features.reason is Reason.OK]
         if not valid:
             raise CalibrationError(ErrorCode.NO_FACE, "No open eyes were in view at the time of the click.")
-        clicks = self._clicks.pop(profile, None) or Clicks(profile)
+        clicks = calibration.clicks = calibration.clicks or Clicks(calibration.profile)
         accepted = clicks.add(point, valid)
-        adapted = clicks.profile()
-        self._clicks[adapted] = clicks
-        self._swap(profile, adapted)
-        self.calibrator.on_event(Event(kind=CLICK, face_id=face_id, screen=profile.screen, target=Target(point=point)))
+        calibration.profile = clicks.profile()
+        self.calibrator.on_event(Event(kind=CLICK, face_id=face_id, screen=screen, target=Target(point=point)))
         return accepted
 
     def forget_clicks(self, face_id: int | None = None) -> None:
         """Go back to the explicit calibration."""
         self.calibrator.require_idle()
-        profile = self._profile(face_id)
-        if profile is not None and profile in self._clicks:
-            self._swap(profile, self._clicks[profile].explicit)
-            self.calibrator.on_event(Event(kind=FORGET_CLICKS, face_id=self._face_id(face_id), screen=profile.screen))
+        calibration = self.calibrator.owners.meant(face_id)
+        if calibration is not None and calibration.clicks is not None:
+            calibration.profile, calibration.clicks = calibration.clicks.explicit, None
+            face_id, screen = calibration.person.face_id, calibration.profile.screen
+            self.calibrator.on_event(Event(kind=FORGET_CLICKS, face_id=face_id, screen=screen))
 
     def state(self) -> State:
         calibrator = self.calibrator
-        profile = calibrator.bindings.in_view()
-        clicks = self._clicks.get(profile) if profile else None
+        meant, (standing, note) = calibrator.owners.meant(), calibrator.owners.standing()
+        in_use = None if standing is Standing.OTHER_CAMERA else meant
+        profile, clicks = (in_use.profile, in_use.clicks) if in_use else (None, None)
         return State(
             routine=calibrator.routine,
+            face_id=calibrator.owners.meant_id(None),
             calibrated=profile is not None,
-            profile_name=calibrator.names.get(profile, "") if profile else "",
+            standing=standing.value,
+            note=note,
+            profile_name=in_use.name if in_use else "",
             error_deg=profile.error_deg if profile else None,
             screen=profile.screen if profile else calibrator.screen,
             clicks=clicks.count if clicks else 0,
@@ -126,23 +129,18 @@ class Conductor:
             job.fail(error)
         for number in range(taken, len(job.runner.takes)):
             self.calibrator.on_event(job.look(number))
-        if job.report is not None and job.kind != "recording":
-            self._last = None if job.kind == TOUCH_UP else job
-            if job.kind != "validation" and job.profile is not None:
-                self.calibrator.use(job.profile, job.runner.draft)
+        if job.report is not None and job.profile is not None:
+            self._keep(job, job.profile)
         if job.done:
             self._release()
 
-    def _swap(self, old: Profile, new: Profile) -> None:
-        """Clicks change no sample, so the profile keeps its name."""
-        self.calibrator.bindings.swap(old, new)
-        self.calibrator.names[new] = self.calibrator.names.pop(old, "")
+    def _keep(self, job: Job, profile: Profile) -> None:
+        draft = job.runner.draft
+        if job.kind != "validation":
+            self.calibrator.use(profile, draft)
+        for calibration in self.calibrator.owners.calibrations:
+            if calibration.person is draft.person and job.kind != TOUCH_UP:
+                calibration.last_job = job
 
     def _release(self) -> None:
         self.job, self.calibrator.routine = None, ""
-
-    def _face_id(self, face_id: int | None) -> int | None:
-        return next(iter(self.calibrator.bindings.present), None) if face_id is None else face_id
-
-    def _profile(self, face_id: int | None) -> Profile | None:
-        return self.calibrator.bindings.profile(self._face_id(face_id))

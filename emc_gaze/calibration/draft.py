@@ -1,8 +1,11 @@
 """A calibration in the making. It touches the profile in use only when its owner has it fitted."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from emc_gaze.calibration.one_face import of_one_face
+from emc_gaze.calibration.owners import Owners
+from emc_gaze.calibration.people import Person
 from emc_gaze.calibration.profile import Profile, fit_profile
 from emc_gaze.errors import CalibrationError, ErrorCode
 from emc_gaze.estimation.features import Features
@@ -13,29 +16,36 @@ from emc_gaze.storage.samples import Sample
 
 
 class Draft:
-    """It is of one person. Until it is `pinned` to an id, a lone face is taken for the one that was alone before."""
+    """It is of one person: the one given, or the face with `face_id`, or else the largest when collecting begins."""
 
-    def __init__(self, screen: Screen, face_id: int | None, *, pinned: bool = False) -> None:
+    def __init__(
+        self, screen: Screen, owners: Owners, whose: Person | int | None = None, *, keeps_to_id: bool = False
+    ) -> None:
         self.screen = screen
-        self.face_id = face_id
-        self.pinned = pinned or face_id is not None
+        self.person = owners.subject(whose, keeps_to_id=keeps_to_id) if isinstance(whose, int) else whose
+        self._owners, self._keeps_to_id = owners, keeps_to_id
         self._looks: dict[int, list[tuple[Sample, Features]]] = {}
         self._indices = itertools.count()
+
+    @property
+    def face_id(self) -> int | None:
+        return self.person.face_id if self.person else None
+
+    @property
+    def samples(self) -> list[Sample]:
+        return [sample for look in self._looks.values() for sample, _ in look]
 
     def next_index(self) -> int:
         return next(self._indices)
 
-    def see(self, faces: list[Face]) -> None:
-        """Note one frame's faces, collected or not. Company pins the draft."""
-        self.pinned |= len(faces) > 1
-        if faces and self.face_id is not None and not self.pinned:
-            self.face_id = faces[0].face_id
-
     def subject(self, faces: list[Face]) -> Face | None:
-        """The person to collect from, who at first is the largest face."""
-        self.see(faces)
-        if faces and self.face_id is None:
-            self.face_id = faces[0].face_id
+        """The person's face in a frame that the owners have seen. Raises once another has taken their place."""
+        if self.person is None and faces:
+            self.person = self._owners.subject(faces[0].face_id, keeps_to_id=self._keeps_to_id)
+        if self.person is not None and self._owners.room.is_replaced(self.person):
+            raise CalibrationError(
+                ErrorCode.NO_FACE, "The person has left, and the face in view is not known to be theirs."
+            )
         return next((face for face in faces if face.face_id == self.face_id), None)
 
     def add(self, index: int, target: Target, frames: Iterable[tuple[Face, Features]]) -> tuple[Sample, ...]:
@@ -49,5 +59,9 @@ class Draft:
             raise CalibrationError(ErrorCode.UNKNOWN_TARGET, f"There is no target {index}. Collected: {collected}.")
 
     def fit(self, model: Model) -> Profile:
-        frames = [frame for look in self._looks.values() for frame in look]
-        return fit_profile(model, self.screen, [sample for sample, _ in frames], [features for _, features in frames])
+        return fit_frames(model, self.screen, [frame for look in self._looks.values() for frame in look])
+
+
+def fit_frames(model: Model, screen: Screen, frames: Sequence[tuple[Sample, Features]]) -> Profile:
+    features, samples = dict(frames), of_one_face([sample for sample, _ in frames])
+    return fit_profile(model, screen, samples, [features[sample] for sample in samples])

@@ -7,13 +7,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from emc_gaze.calibration import routines
-from emc_gaze.calibration.draft import Draft
+from emc_gaze.calibration.draft import Draft, fit_frames
 from emc_gaze.calibration.events import Event
-from emc_gaze.calibration.profile import MAX_SAMPLES, Profile, fit_profile, refit_profile
+from emc_gaze.calibration.owners import Owners
+from emc_gaze.calibration.people import Person
+from emc_gaze.calibration.profile import MAX_SAMPLES, Profile, refit_profile
 from emc_gaze.calibration.recording import Recording
 from emc_gaze.calibration.report import Report, calibration_report, validation_report
 from emc_gaze.calibration.routines import Step, Task
 from emc_gaze.calibration.runner import Runner, Take
+from emc_gaze.calibration.standing import Standing
 from emc_gaze.calibration.touch_up import TOUCH_UP
 from emc_gaze.errors import CalibrationError, ErrorCode
 from emc_gaze.estimation.model import Model
@@ -43,36 +46,33 @@ class Job:
     """It has ended once `done`, with either a `report` or an `error`. It changes no profile: it makes a new one."""
 
     def __init__(
-        self,
-        request: Request,
-        model: Model,
-        settings: Settings,
-        screen: Screen,
-        in_use: Profile | None,
-        last: "Job | None",
-        now_s: float,
+        self, request: Request, model: Model, settings: Settings, screen: Screen, owners: Owners, now_s: float
     ) -> None:
         refuse_unknown("routine", [request.routine], routines.ROUTINES)
         self.request = request
         self.report: Report | None = None
         self.error: CalibrationError | None = None
-        self.profile = in_use  # what the report is about
+        self.profile: Profile | None = None  # what the report is about
         self.takes: dict[int, Take] = {}
         self._model = model
         self._recording: Recording | None = None
         self._taken = 0
+        whose: Person | int | None = request.face_id
+        last = None
         if request.routine in ("validate", "redo", TOUCH_UP):
-            screen = _require_profile(in_use, request.screen).screen
+            in_use = owners.require(request.face_id, own=request.routine == TOUCH_UP)
+            self.profile, whose, last = in_use.profile, in_use.person, in_use.last_job
+            screen = _require_profile(self.profile, request.screen).screen
         self.kind: str = {"validate": "validation", "record": "recording", TOUCH_UP: TOUCH_UP}.get(
             request.routine, "calibration"
         )
-        steps = self._plan_redo(last) if request.routine == "redo" else _plan(request, in_use, settings)
+        steps = self._plan_redo(last) if request.routine == "redo" else _plan(request, self.profile, settings)
         if request.routine == "record":
             self._recording = Recording(settings.session_dir, request.subject, screen, eye_pixels=request.eye_pixels)
         self._planned = {step.index: step for step in steps}
         paced = routines.paced(steps, settings.routine_time_scale)
-        # Consent is one person's, and a face that comes back under a new id may be another's.
-        draft = Draft(screen, request.face_id, pinned=self._recording is not None)
+        # Consent is one person's, and likeness is not proof enough to carry it over to a new id.
+        draft = Draft(screen, owners, whose, keeps_to_id=self._recording is not None)
         self.runner = Runner(paced, draft, model, settings, now_s)
 
     @property
@@ -95,6 +95,9 @@ class Job:
 
     def advance(self) -> None:
         """Take over the steps that the runner has ended, and conclude after the last."""
+        person = self.runner.draft.person
+        if self.kind != "validation" and person is not None and person.matches is False:
+            raise CalibrationError(ErrorCode.NO_PROFILE, Standing.MISMATCH.sentence)
         for take in self.runner.takes[self._taken :]:
             self._taken += 1
             index = take.step.index
@@ -130,9 +133,7 @@ class Job:
         )
 
     def _plan_redo(self, last: "Job | None") -> list[Step]:
-        # Clicks make a new profile of the same samples.
-        samples = _require_profile(self.profile, None).samples
-        if last is None or last.report is None or last.profile is None or last.profile.samples != samples:
+        if last is None or last.report is None:
             raise CalibrationError(ErrorCode.NOT_STARTED, "There is nothing to redo. Calibrate or validate first.")
         known = [target.index for target in last.report.targets]
         chosen = set(self.request.redo) or {target.index for target in last.report.targets if target.problem}
@@ -151,8 +152,7 @@ class Job:
             return Report(kind=self.kind, samples=samples, notes=notes, path=str(self._recording.path))
         if self.kind == "calibration":
             frames = [frame for take in takes for frame in take.frames]
-            fitted, features = [sample for sample, _ in frames], [features for _, features in frames]
-            self.profile = fit_profile(self._model, self.runner.draft.screen, fitted, features)
+            self.profile = fit_frames(self._model, self.runner.draft.screen, frames)
             return calibration_report(self.profile, takes)
         profile = _require_profile(self.profile, None)
         measured = validation_report(profile, takes)
@@ -171,7 +171,7 @@ class Job:
 
 def _require_profile(profile: Profile | None, shown_on: Screen | None) -> Profile:
     if profile is None:
-        raise CalibrationError(ErrorCode.NO_PROFILE, "There is no calibration in use. Calibrate or load one first.")
+        raise CalibrationError(ErrorCode.NO_PROFILE, Standing.NONE.sentence)
     made_on = profile.screen
     if (
         shown_on

@@ -19,7 +19,7 @@ def apply_at(calibrator: Calibrator, frame: list[Features], optical_from_screen:
     )
     gazes = calibrator.apply(frame)
     for row, gaze in enumerate(gazes):
-        if profile := calibrator.bindings.profile(gaze.face_id):
+        if profile := calibrator.owners.profile(gaze.face_id):
             # The plane that calibration found keeps its corrections, and moves as the screen has since.
             plane = (optical_from_screen @ Transform.of_screen(profile.screen).inverse).plane(profile.plane)
             gazes[row] = replace(gaze, point=plane.intersect(gaze.origin, gaze.direction))

@@ -10,7 +10,7 @@ import numpy as np
 
 from emc_gaze.calibration.conductor import Conductor
 from emc_gaze.calibration.events import CLICK, FORGET_CLICKS, Event
-from emc_gaze.calibration.memory import Memory, Restorer
+from emc_gaze.calibration.memory import KeptProfile, Memory, Restorer
 from emc_gaze.calibration.profile import MAX_SAMPLES, Profile
 from emc_gaze.errors import CalibrationError
 from emc_gaze.faces.face import Face
@@ -62,20 +62,32 @@ class Replay:
             yield from self._restore(recorded) if isinstance(recorded, Memory) else [self._repeat(recorded, now_s)]
 
     def _restore(self, memory: Memory) -> list[Profile]:
-        owners = {face_id for kept in memory.profiles for face_id in kept.face_ids}
+        owners = {kept.face_id for kept in memory.profiles}
         self._own_ids = {recorded: own for recorded, own in self._own_ids.items() if recorded in owners}
         for face in memory.faces:
             if own := self._find(face, _SAME_MOMENT_S):
                 self._own_ids[face.face_id] = own.face_id
         self._conductor.calibrator.screen = memory.screen
-        fitted = self._restorer.restore(memory, self._own_ids, self._renewed)
+        # The bag tells when each was forgotten.
+        profiles = tuple(replace(kept, face_id=self._owner_id(kept, memory), stays=True) for kept in memory.profiles)
+        fitted = self._restorer.restore(replace(memory, profiles=profiles), self._renewed)
         if fitted:  # A touch-up or a redo brings these samples again, and no others.
             in_use = {(each.face.stamp_s, each.face.face_id) for kept in memory.profiles for each in kept.samples}
             self._found = {key: face for key, face in self._found.items() if key in in_use}
         return fitted
 
+    def _owner_id(self, kept: KeptProfile, memory: Memory) -> int | None:
+        """None leaves the choice to likeness, or without eye pixels to the first face that is alone."""
+        if kept.face_id in self._own_ids:
+            return self._own_ids[kept.face_id]
+        if self._conductor.calibrator.settings.keep_eye_pixels and kept.samples[0].face.eye_region is not None:
+            return None
+        # A recording may begin long after its latched memory, with the owner still alone in view.
+        was_alone = [face.face_id for face in memory.faces] == [kept.face_id]
+        return None if was_alone and not self._frames else kept.face_id
+
     def _repeat(self, event: Event, now_s: float) -> Event:
-        present = self._conductor.calibrator.bindings.present
+        present = list(self._conductor.calibrator.owners.room.visits)
         face_id = event.face_id
         if face_id is not None:
             face_id = present[0] if len(present) == 1 else self._own_ids.get(face_id, face_id)

@@ -15,6 +15,7 @@ from emc_gaze.bags.playback import Frame, Item, Playback
 from emc_gaze.bags.reader import Bag
 from emc_gaze.bags.sessions import sessions_of
 from emc_gaze.bags.summary import summary
+from emc_gaze.calibration.profile import load_profile
 from emc_gaze.errors import SettingsError, StorageError
 from emc_gaze.paths import user_path
 from emc_gaze.settings import Settings
@@ -49,8 +50,9 @@ def evaluate(
         settings["model"] = model
     with closing(Bag(path, topic)) as bag:
         tracker = Tracker(preset=preset, **settings)
-        if profile:
-            tracker.load_profile(profile)
+        if profile:  # Only the bag's frames tell which camera it had.
+            loaded = load_profile(profile, tracker.model, keep_eye_pixels=tracker.settings.keep_eye_pixels)
+            tracker.calibrator.owners.give(loaded)
         playback = Playback(bag, tracker, recorded_profiles=not profile)
         report = evaluate_bag(playback, out and user_path(out), things, _with_progress(playback))
     typer.echo(summary(report), nl=False)

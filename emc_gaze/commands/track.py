@@ -74,6 +74,8 @@ def track(
         raise SourceError(f"{frames.name} holds no frame that OpenCV can decode. Convert it to H.264 or MJPEG.")
     summary = f"a face in {counts['faces']}, valid gaze in {counts['valid']}" if counts["faces"] else "no face found"
     typer.echo(f"{counts['frames']} frames: {summary}.", err=True)
+    if profile:
+        typer.echo(f"The profile was applied in {counts['calibrated']} of them.", err=True)
     if frames.ended_early:
         typer.echo(f"{frames.name} states {frames.frame_count} frames: it seems cut short or damaged.", err=True)
 
@@ -91,6 +93,7 @@ def _track(
             gazes = tracker.process(frame.rgb, stamp_s)
             table.add(number, stamp_s, gazes)
             counts.update(frames=1, faces=int(bool(gazes)), valid=int(any(gaze.valid for gaze in gazes)))
+            counts.update(calibrated=int(any(gaze.calibrated for gaze in gazes)))
             if film:
                 film.add(draw_gaze(upright_image(frame.rgb, tracker.settings), tracker.faces, gazes))
     return counts

@@ -1,30 +1,36 @@
 """Profile files. They hold the calibration's samples and nothing fitted, so that any later model can use them."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 from emc_gaze.errors import SettingsError, StorageError
+from emc_gaze.geometry.camera import Mounting
 from emc_gaze.geometry.screen import Screen
 from emc_gaze.paths import user_path
 from emc_gaze.storage.archive import Format
 from emc_gaze.storage.samples import Sample, samples_from_archive, samples_to_archive
 from emc_gaze.text import is_one_line
 
-PROFILE_FORMAT = Format("profile", version=1, max_unpacked_mb=512)
+PROFILE_FORMAT = Format("profile", version=2, max_unpacked_mb=512)
 _SUFFIX = ".profile.npz"
 _MAX_FILE_NAME = 255
 
 
 def write_profile(path: str | Path, screen: Screen, samples: Sequence[Sample]) -> None:
     rows, arrays = samples_to_archive(samples)
-    PROFILE_FORMAT.write(path, {"screen": asdict(screen), "samples": rows}, arrays)
+    mounting = samples[-1].face.mounting if samples else None
+    header = {"screen": asdict(screen), "mounting": mounting and asdict(mounting), "samples": rows}
+    PROFILE_FORMAT.write(path, header, arrays)
 
 
 def read_profile(path: str | Path) -> tuple[Screen, tuple[Sample, ...]]:
     with PROFILE_FORMAT.read(path) as (header, arrays):
-        return Screen(**header["screen"]), samples_from_archive(header["samples"], arrays)
+        mounting = Mounting(**header["mounting"]) if header.get("mounting") else None  # version 1 has none
+        samples = samples_from_archive(header["samples"], arrays)
+        mounted = tuple(replace(sample, face=replace(sample.face, mounting=mounting)) for sample in samples)
+        return Screen(**header["screen"]), mounted
 
 
 class ProfileFolder:

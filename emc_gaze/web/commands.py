@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from emc_gaze.calibration.job import Request
 from emc_gaze.calibration.report import Report
 from emc_gaze.calibration.runner import Cue
-from emc_gaze.errors import SettingsError
+from emc_gaze.errors import CalibrationError, ErrorCode, SettingsError
 from emc_gaze.geometry.screen import Point, Screen, Target
 from emc_gaze.settings import refuse_unknown
 from emc_gaze.text import is_one_line
@@ -32,6 +32,7 @@ class Client(Protocol):
     def save(self, name: str) -> None: ...
     def load(self, name: str) -> None: ...
     def delete(self, name: str) -> None: ...
+    def profiles(self) -> list[str]: ...
     def reset(self) -> None: ...
     def click(self, point: Point) -> bool: ...
     def forget_clicks(self) -> None: ...
@@ -40,6 +41,9 @@ class Client(Protocol):
 def call(client: Client, command: str, body: Mapping[str, Any]) -> object:
     refuse_unknown("command", [command], _COMMANDS)
     arguments = [read(body) for read in _COMMANDS[command]]
+    # The service takes a file's path too, which a visitor to the page must not be able to give.
+    if command == "load" and arguments[0] not in client.profiles():
+        raise CalibrationError(ErrorCode.NO_PROFILE, f"There is no profile {arguments[0]!r}.")
     return getattr(client, command)(*arguments)
 
 

@@ -1,6 +1,6 @@
 # A look at a target, or a click. With CalibrationMemory, it lets a bag repeat what the calibration node did.
 
-uint8 version 1         # Of this message's meaning. A reader refuses a later one.
+uint8 version 2         # Of this message's meaning. A reader refuses a later one.
 std_msgs/Header header  # The latest frame that the node had seen.
 string source           # Random, and new with each start of the node.
 string kind             # What a look was for: calibration, validation, touch_up or recording. Or click, or forget_clicks.

@@ -1,6 +1,6 @@
 # One face in one frame. Pixel (0, 0) is the image's top-left corner; x runs right and y down.
 
-int32 face_id                 # Stays the same while the face is followed. It does not identify a person.
+int32 face_id                 # Stays the same while this face is followed. It names nobody.
 bool blinking                 # Whether the eyes are closed.
 bool carried                  # Whether optical flow moved the last mesh here, so that only the pixels show new gaze.
 string backend                # The landmark back end's name.
@@ -9,3 +9,5 @@ float32[1434] landmarks_px    # x, y, z in pixels for each of MediaPipe's 478 po
 sensor_msgs/Image eye_region  # Both eyes, rgb8, at the camera's resolution. Empty when eye pixels are not kept.
 uint32 eye_region_left_px     # The region's left edge in the image, in pixels.
 uint32 eye_region_top_px      # The region's top edge in the image, in pixels.
+bool mirrored                 # The landmarks node's parameter of this name.
+int16 rotation_deg -1         # Likewise. -1 when neither is known.

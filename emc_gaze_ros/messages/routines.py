@@ -73,11 +73,12 @@ def routine_report_from_msg(message: msg.RoutineReport) -> Report:
 
 
 def state_to_msg(state: State) -> msg.CalibrationState:
-    return _to_msg(msg.CalibrationState, state, screen=screen_to_msg(state.screen))
+    face_id = -1 if state.face_id is None else state.face_id
+    return _to_msg(msg.CalibrationState, state, screen=screen_to_msg(state.screen), face_id=face_id)
 
 
 def state_from_msg(message: msg.CalibrationState) -> State:
-    return State(**_values(State, message, {"screen": screen_from_msg, "profiles": tuple}))
+    return State(**_values(State, message, {"screen": screen_from_msg, "face_id": face_id_from_msg, "profiles": tuple}))
 
 
 def _to_msg(message_type: Any, value: Any, **converted: Any) -> Any:

@@ -30,6 +30,8 @@ from emc_gaze_ros.routines import RoutineServer
 from emc_gaze_ros.stage import StageNode
 
 _TICK_S = 0.1
+_AGE_PERIOD_S = 0.5
+_STOPPED_CAMERA_S = 10.0
 
 
 class CalibrationNode(StageNode):
@@ -40,6 +42,10 @@ class CalibrationNode(StageNode):
         # Steady, so that a request times out even while simulated time stands still.
         self._ticks = self.create_timer(_TICK_S, self._on_tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
         self._ticks.cancel()
+        # It runs in every state of the node, as the latched topics outlast a deactivation.
+        self._ageing = self.create_timer(_AGE_PERIOD_S, self._on_age, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._ageing.cancel()
+        self._aged_s, self._frameless_s = 0.0, 0.0
         self._serve("start", srv.StartCalibration, self._start)
         self._serve("collect", srv.CollectTarget, self._collect)
         self._serve("discard", srv.DiscardTarget, self._discard)
@@ -58,8 +64,10 @@ class CalibrationNode(StageNode):
         self._calibrator = Calibrator(Model(self.settings.model), self.options.screen, self.settings)
         self._conductor = self._routines.conductor = Conductor(self._calibrator)
         if self.options.profile:
-            self._calibrator.load(self.options.profile)
+            self._calibrator.load(self.options.profile, stays=True)
         self._memory.configure(self._conductor)
+        self._aged_s = self._age_clock_s()
+        self._ageing.reset()
 
     def change(self, settings: Settings, options: Options) -> None:
         self._calibrator.screen, self._calibrator.settings = options.screen, settings
@@ -76,19 +84,36 @@ class CalibrationNode(StageNode):
 
     def _on_features(self, frame: list[Features], header: Header) -> None:
         self._conductor.see(frame, time.monotonic())
-        before = self._calibrator.bindings.in_view()
         if screen_frame := self.options.screen_frame:
             self._gazes.send(apply_at(self._calibrator, frame, self.locate(screen_frame, header)), header)
         else:
             self._gazes.send(self._calibrator.apply(frame), header)
-        if self._memory.publish() or self._calibrator.bindings.in_view() is not before:
-            self._routines.publish_state()
 
     def _on_faces(self, faces: list[Face], header: Header) -> None:
         self._memory.see(faces, stamp_s(header))
         self._calibrator.feed(faces)
         self._routines.feed(faces)
         self._reply_if_collected()
+        self._frameless_s = 0.0
+        self._publish_changes()
+
+    def _on_age(self) -> None:
+        before_s, self._aged_s = self._aged_s, self._age_clock_s()
+        step_s = max(self._aged_s - before_s, 0.0) if before_s else 0.0  # Simulated time is zero until it is heard.
+        self._frameless_s += step_s
+        if self._frameless_s > _STOPPED_CAMERA_S:
+            self._calibrator.feed([])
+            self._memory.see_nobody()
+        self._calibrator.age(step_s)
+        self._reply_if_collected()
+        self._publish_changes()
+
+    def _age_clock_s(self) -> float:
+        return self._routines.now_s() if self.get_parameter("use_sim_time").value else time.monotonic()
+
+    def _publish_changes(self) -> None:
+        if self._memory.publish() or self._routines.state_is_stale():
+            self._routines.publish_state()
 
     def _on_tick(self) -> None:
         self._calibrator.tick(time.monotonic())
@@ -147,9 +172,9 @@ class CalibrationNode(StageNode):
         return f"Calibrated. Targets fitted: {len(response.report.targets)}."
 
     def _reset(self, request: Any, _: Any) -> str:
-        self._calibrator.reset(face_id_from_msg(request.face_id))
+        dropped = self._calibrator.reset(face_id_from_msg(request.face_id), everyone=request.everyone)
         self._reply_if_collected()
-        return "The gaze is uncalibrated again."
+        return f"Calibrations dropped: {dropped}. Still in use: {len(self._calibrator.owners.calibrations)}."
 
     def _save(self, request: Any, _: Any) -> str:
         self._calibrator.save(request.name, face_id_from_msg(request.face_id))
@@ -165,6 +190,7 @@ class CalibrationNode(StageNode):
 
     def _delete(self, request: Any, _: Any) -> str:
         self._calibrator.delete(request.name)
+        self._reply_if_collected()
         return f"Deleted {request.name!r}."
 
     def _click(self, request: Any, response: Any) -> str:

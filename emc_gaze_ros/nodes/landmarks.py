@@ -14,7 +14,7 @@ from emc_gaze.geometry.camera import Intrinsics
 from emc_gaze.settings import Settings
 from emc_gaze.tracker import finder_for
 from emc_gaze_ros.links import FACES, IMAGE, RAW_GAZES, Handover
-from emc_gaze_ros.memory import keep_backup
+from emc_gaze_ros.memory import Backup
 from emc_gaze_ros.messages.images import driver_format
 from emc_gaze_ros.options import Options
 from emc_gaze_ros.stage import StageNode
@@ -33,7 +33,7 @@ class LandmarksNode(StageNode):
         self._heard = False
         self._saw_face: bool | None = None
         if RAW_GAZES.topic not in handover:  # in one process with the calibration node, it would die with it
-            keep_backup(self)
+            self._backup = Backup(self)
 
     def configure(self) -> None:
         # The calibration node may outlive this one, and still hold profiles for the ids that it gave out.

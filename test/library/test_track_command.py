@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 import pytest
 from clips import demo_images
-from looks import DATA
 
 from emc_gaze import Tracker
 from emc_gaze.sources import VideoSource
@@ -41,16 +40,17 @@ def test_csv_has_a_row_a_frame_and_the_video_shows_the_gaze(clip, tmp_path):
     assert (cv2.absdiff(drawn[0], demo_images()[0])[150:350, 200:450] > 80).sum() > 100
 
 
-def test_json_lines_go_to_stdout_and_options_reach_the_tracker(clip):
+def test_json_lines_go_to_stdout_and_options_reach_the_tracker(clip, tmp_path):
+    tracker = Tracker(model="lipe", preset="full", fov_deg=70, mirrored=True)
+    tracker.calibrate([(tracker.observe(VideoSource(clip).read().rgb)[0], (0.1, 0.1))]).save(tmp_path / "ada.npz")
     options = "--model lipe --preset full --backend auto --fov-deg 70 --mirrored --rotation-deg 0"
     screen = "--screen-px 800 600 --screen-width-m 0.5"
-    result = track(clip, "--format", "jsonl", "--profile", DATA / "v1.profile.npz", *options.split(), *screen.split())
+    result = track(clip, "--format", "jsonl", "--profile", tmp_path / "ada.npz", *options.split(), *screen.split())
     rows = list(map(json.loads, result.stdout.splitlines()))
-    tracker = Tracker(model="lipe", preset="full", fov_deg=70, mirrored=True)
-    tracker.load_profile(DATA / "v1.profile.npz")
     (expected,) = tracker.process(VideoSource(clip).read().rgb, 0.0)
     assert (rows[0]["point_x"], rows[0]["point_y"]) == pytest.approx(expected.point, abs=1e-4)
-    assert rows[0]["valid"] is True
+    assert (rows[0]["valid"], rows[0]["calibrated"]) == (True, True)
+    assert f"The profile was applied in {sum(bool(row['calibrated']) for row in rows)} of them." in result.stderr
     assert rows[0]["direction_z"] < -0.9
     assert rows[-1]["point_x"] is None
 

@@ -25,6 +25,7 @@ from emc_gaze_training.evaluation.methods import CENTRE_NAME, Method, ScreenCent
 from tools.bench.attention import attention_tables
 from tools.bench.bags import bags_table
 from tools.bench.footage import back_and_forth
+from tools.bench.identity import identity_table
 from tools.bench.parts import parts_table
 from tools.bench.real import real_tables
 from tools.bench.speed import speed_tables
@@ -40,6 +41,7 @@ class Part(str, Enum):
     SPEED = "speed"
     GRAPH = "graph"
     REAL = "real"
+    IDENTITY = "identity"
     RENDERED = "rendered"
     VIDEO = "video"
     ATTENTION = "attention"
@@ -73,6 +75,8 @@ def _measure(part: Part, shared: Path, folder: Path) -> Iterator[Block | None]:
         yield from browser_tables(back_and_forth(DEMO_CLIP), folder, shared / "models" if shared.is_dir() else None)
     elif part is Part.REAL:
         yield from real_tables(shared, MODELS) if shared.is_dir() else [Paragraph(f"Real people: no {shared}.")]
+    elif part is Part.IDENTITY:
+        yield identity_table(shared) if shared.is_dir() else Paragraph(f"Whose face it is: no {shared}.")
     elif part is Part.ATTENTION:
         yield from attention_tables(_rendered("benchmark", 1, shared, folder))
     elif part is Part.BAGS:

@@ -50,8 +50,12 @@ class _Run:
         tracker = self.tracker
         smoother, calibrator = Smoother(tracker.settings), Calibrator(tracker.model, tracker.screen, tracker.settings)
         if profile is not None:
-            calibrator.bindings.bind(profile, None)
-        return [smoother.update(calibrator.apply(frame)) for frame in self.features]
+            calibrator.owners.give(profile)
+        gazes = []
+        for faces, features in zip(self.faces, self.features, strict=True):
+            calibrator.feed(faces)
+            gazes.append(smoother.update(calibrator.apply(features)))
+        return gazes
 
     def profile(self) -> Profile | None:
         samples = [

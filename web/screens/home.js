@@ -13,8 +13,12 @@ function showStatus(text, ok) {
   element("status").classList.toggle("ok", ok);
 }
 
-function describe({ routine, calibrated, profile_name: name, error_deg: errorDeg }) {
+// With any other standing, the tracker's own sentence says what is amiss.
+const PLAIN_STANDINGS = ["none", "matches", "unchecked", "away"];
+
+function describe({ routine, calibrated, standing, note, profile_name: name, error_deg: errorDeg }) {
   if (routine) return "A routine is running.";
+  if (standing && !PLAIN_STANDINGS.includes(standing)) return note;
   if (!calibrated) return "Not calibrated yet, so the dashed dot is only a rough guess.";
   const which = name ? `Using “${name}”.` : "Calibrated, not saved.";
   return errorDeg === null ? which : `${which} Estimated error: ${errorDeg.toFixed(1)}°.`;

@@ -19,6 +19,7 @@ from emc_gaze.errors import StorageError
 
 RELEASED = {
     "1.txt": "2c118630102c501f65d7da1cb88d495dea258509cbcf1c3037b382c5abbad482",
+    "2.txt": "ff16db3284642e76ed102af9513aa697a6431dda52af31718a9d2370fe3cbb98",
 }
 MESSAGES = Path(__file__).parents[3] / "emc_gaze_msgs/msg"
 V1 = DATA / "v1.mcap"

@@ -44,7 +44,8 @@ class Desk:
 
     @property
     def profile(self):
-        return self.calibrator.bindings.profile()
+        calibration = self.calibrator.owners.meant()
+        return calibration and calibration.profile
 
     def slid(self, point):
         return np.add(point, BUMPS[self.bump][2])
@@ -55,14 +56,13 @@ class Desk:
     def face(self, row, **changes):
         face = observed(row, self.bump)[0]
         stamped = replace(face, **{"stamp_s": self.now_s} | changes)
-        vars(stamped)["head"] = face.head  # the same landmarks, so the same pose
+        vars(stamped).update(head=face.head, signature=face.signature)  # the same picture
         return stamped
 
     def show(self, row):
         """One frame of that row, or of an empty room."""
         self.now_s += FRAME_S
         frame = [] if row is None else [observed(row, self.bump)[1]]
-        self.calibrator.bindings.see([features.face_id for features in frame])
         self.conductor.see(frame, self.now_s)
         self.conductor.feed([] if row is None else [self.face(row)], self.now_s)
 
@@ -108,7 +108,7 @@ def nine_point_profile(tmp_path_factory):
 
 @pytest.fixture
 def calibrated(desk, nine_point_profile):
-    desk.calibrator.bindings.bind(nine_point_profile)
+    desk.calibrator.owners.give(nine_point_profile, 0)
     return desk
 
 

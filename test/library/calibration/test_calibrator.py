@@ -13,7 +13,6 @@ CENTRE = (0.5, 0.5)
 def show(desk, face_ids, point=CENTRE, **changes):
     desk.now_s += 1 / 30
     desk.calibrator.feed([desk.face(desk.looks.at(point), face_id=face_id, **changes) for face_id in face_ids])
-    desk.calibrator.bindings.see(face_ids)
     desk.calibrator.tick(desk.now_s)
 
 
@@ -40,7 +39,7 @@ def test_company_between_two_collections_keeps_the_draft_to_its_person(desk):
     show(desk, [1, 2])
     assert collect(desk, CENTRE, face_id=2).error.code is ErrorCode.NO_FACE
     profile = desk.calibrator.fit()
-    assert [desk.calibrator.bindings.profile(face_id) for face_id in (1, 2)] == [profile, None]
+    assert [desk.calibrator.owners.profile(face_id) for face_id in (1, 2)] == [profile, None]
 
 
 @pytest.mark.parametrize("at_the_fit", [[], [2]])
@@ -48,23 +47,23 @@ def test_a_lone_user_who_turns_away_before_the_fit_gets_the_profile(desk, at_the
     desk.calibrator.start()
     for point in grid(5):
         collect(desk, point)
-    desk.calibrator.bindings.see(at_the_fit)
+    show(desk, at_the_fit)
     profile = desk.calibrator.fit()
     for face_id in (2, 3):
         show(desk, [face_id])
-        assert desk.calibrator.bindings.profile(face_id) is profile
+        assert desk.calibrator.owners.profile(face_id) is profile
 
 
 def test_a_new_fit_replaces_the_profile_of_a_person_who_is_out_of_view_for_a_moment(desk, nine_point_profile):
     show(desk, [1, 2])
     for face_id in (1, 2):
-        desk.calibrator.bindings.bind(nine_point_profile, face_id)
+        desk.calibrator.owners.give(nine_point_profile, face_id)
     desk.calibrator.start()
     collect(desk, CENTRE)
     show(desk, [])
     profile = desk.calibrator.fit()
     show(desk, [1])
-    assert desk.calibrator.bindings.in_view() is profile
+    assert desk.profile is profile
 
 
 def test_frames_taken_before_the_target_appeared_are_not_collected(desk):

@@ -49,5 +49,5 @@ def test_the_correction_is_not_carried_to_another(calibrated, meshed, change):
     if change == "profile":
         calibrated.calibrator.reset()
     direction = last_direction(calibrated, [carried])
-    profile = calibrated.calibrator.bindings.profile(carried.face_id)
+    profile = calibrated.calibrator.owners.profile(carried.face_id)
     assert np.allclose(direction, gaze_from_features(carried, calibrated.looks.screen, profile).direction)

@@ -15,6 +15,7 @@ def test_the_point_follows_a_screen_that_slides_and_is_gone_when_its_pose_is_unk
         calibrator.reset()
     # With no anchor, the running gap stays put, and only the screen can move the point.
     frame = [replace(read_still(calibrator.model, demo_faces()[0]), anchor=None)]
+    calibrator.feed(demo_faces()[:1])
     pose = Transform.of_screen(calibrator.screen)
     [still] = calibrator.apply(frame)
     assert still.calibrated == with_profile

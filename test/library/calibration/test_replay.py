@@ -14,14 +14,14 @@ def memoriser(desk):
     return Memoriser(desk.calibrator, "first", itertools.count())
 
 
-def test_the_memory_is_news_only_when_a_calibration_or_its_owner_changes(calibrated):
-    bindings, taker = calibrated.calibrator.bindings, memoriser(calibrated)
-    news = []
-    for face_ids in ([1], [1], [], [2], [2, 3], [3, 2], [3]):
-        bindings.see(face_ids)
+def test_the_memory_is_news_only_when_a_calibration_changes_and_not_when_its_owner_comes_back(calibrated):
+    taker, news = memoriser(calibrated), []
+    for face_ids in ([0], [0], [], [2], [2, 3], []):
+        calibrated.calibrator.feed([calibrated.face(0, face_id=face_id) for face_id in face_ids])
         news.append(taker.changed([], 0.0))
-    assert [memory is not None for memory in news] == [True, False, False, False, True, False, False]
-    assert news[4].profiles[0].face_ids == (2,)
+    assert [memory is not None for memory in news] == [True, False, False, False, False, False]
+    calibrated.calibrator.save("ada")
+    assert [(kept.name, kept.face_id) for kept in taker.changed([], 0.0).profiles] == [("ada", 2)]
     calibrated.calibrator.reset()
     assert taker.changed([], 0.0).profiles == ()
 
@@ -29,7 +29,7 @@ def test_the_memory_is_news_only_when_a_calibration_or_its_owner_changes(calibra
 def test_a_restored_profile_gives_the_same_gaze_and_keeps_its_name(calibrated, make_desk):
     calibrated.calibrator.save("ada")
     other = make_desk()
-    Restorer(other.calibrator).restore(memoriser(calibrated).changed([], 0.0), {})
+    Restorer(other.calibrator).restore(memoriser(calibrated).changed([], 0.0))
     assert other.error_cm() == pytest.approx(calibrated.error_cm())
     assert other.conductor.state().profile_name == "ada"
 
@@ -39,16 +39,16 @@ def test_in_company_a_replayed_profile_goes_to_the_same_person_under_their_new_i
         owner = calibrated.face(0, stamp_s=stamp_s, face_id=owner_id)
         return [replace(owner, landmarks_px=owner.landmarks_px + np.float32([250, 0, 0]), face_id=other_id), owner]
 
-    calibrated.calibrator.bindings.see([70])
-    calibrated.calibrator.bindings.see([71, 70])
+    calibrated.calibrator.feed(pair(10.0, 70, 71)[1:])
+    calibrated.calibrator.feed(pair(11.0, 70, 71))
     other = make_desk()
-    replay, bindings = Replay(other.conductor), other.calibrator.bindings
+    replay, owners = Replay(other.conductor), other.calibrator.owners
     replay.add(memoriser(calibrated).changed(pair(11.0, 70, 71), 11.0))
     calibrated_from = []
     for stamp_s in (10.9, 11.0, 11.1):
         replay.see(pair(stamp_s, 2, 1), stamp_s, stamp_s)
-        bindings.see([1, 2])
-        calibrated_from.append([bindings.profile(face_id) is not None for face_id in (1, 2)])
+        owners.see(pair(stamp_s, 2, 1))
+        calibrated_from.append([owners.profile(face_id) is not None for face_id in (1, 2)])
     assert calibrated_from == [[False, False], [False, False], [False, True]]
 
 
