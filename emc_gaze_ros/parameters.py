@@ -85,5 +85,5 @@ def shown(name: str, value: Any) -> Any:
     if name == "source" and isinstance(value, str):
         return shown_source(value)
     if name in ("source", "web_token") and value:
-        return "***"
+        return "(hidden)"  # `ros2 param load` reads a value as YAML, which asterisks are not.
     return list(value) if isinstance(value, tuple) else value

@@ -52,7 +52,7 @@ def test_every_parameter_is_taken_from_its_argument(app):
     launch(app, **values)  # Nothing is configured, since autostart is false.
     for name in {spec.name for spec in ALL_NODES} - {"camera", "player"}:
         expected = {parameter: values[parameter] for parameter in names_of(name)}
-        assert get(app, name, expected) == expected | ({"web_token": "***"} if name == "web" else {})
+        assert get(app, name, expected) == expected | ({"web_token": "(hidden)"} if name == "web" else {})
 
 
 @pytest.mark.launch

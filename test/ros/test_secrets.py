@@ -69,7 +69,7 @@ def test_a_url_is_opened_whole_and_shown_by_its_host(app, camera):
 def test_the_token_opens_the_page_and_cannot_be_read(app):
     events = app.record(ParameterEvent, "/parameter_events")
     process = app.run("web", web_token=f"first-{TOKEN}", web_port=0, autostart=False)
-    assert get(app, "web", "web_token") == "***"
+    assert get(app, "web", "web_token") == "(hidden)"
     app.until(
         lambda: any(p.name == "web_token" for event in events for p in event.changed_parameters),
         lambda: app.set("web", web_token=TOKEN),
@@ -81,7 +81,7 @@ def test_the_token_opens_the_page_and_cannot_be_read(app):
         urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(CookieJar())
     )
     with pytest.raises(urllib.error.HTTPError, match="403"):
-        browser.open(f"{url}/?token=***")
+        browser.open(f"{url}/?token=(hidden)")
     assert browser.open(f"{url}/?token={TOKEN}").status == 200
     assert "hush" not in f"{events} {get(app, 'web', 'web_token')} {process.log}"
 
