@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from emc_gaze.calibration.following import require_followed
-from emc_gaze.calibration.head import RidgeHead, fit_ridge_head
+import numpy as np
+
+from emc_gaze.calibration.following import Looks, not_followed_error
+from emc_gaze.calibration.head import HeadFit, RidgeHead, fit_ridge_head
 from emc_gaze.calibration.touch_up import TOUCH_UP, touched_up
 from emc_gaze.errors import CalibrationError, ErrorCode
 from emc_gaze.estimation.estimator import read_still
@@ -27,7 +29,7 @@ class TargetFit:
     index: int
     target: Target
     samples: int
-    error_deg: float  # of a fit that left this target out
+    error_deg: float  # of a fit that left this target out; if the eyes did not follow, how far off they were
     suspect: bool  # the person seems to have looked elsewhere, so the target carries no weight
 
 
@@ -40,6 +42,7 @@ class Profile:
     coarse: RidgeHead
     fine: RidgeHead | None
     targets: tuple[TargetFit, ...]
+    followed: bool = True  # the eyes followed the targets. If not, only a load accepts the samples.
 
     @cached_property
     def error_deg(self) -> float | None:
@@ -70,9 +73,9 @@ def fit_profile(
     model: Model, screen: Screen, samples: Sequence[Sample], features: Sequence[Features] | None = None
 ) -> Profile:
     """Fit a new calibration, if the eyes followed its targets. `features` are the samples', if read already."""
-    features = features or [read_still(model, sample.face) for sample in samples]
     profile = fit_as_labelled(model, screen, samples, features)
-    require_followed(screen, list(zip(samples, features, strict=True)), {t.index for t in profile.targets if t.suspect})
+    if not profile.followed:
+        raise not_followed_error()
     return profile
 
 
@@ -101,13 +104,19 @@ def fit_as_labelled(
 
 
 def _fit_heads(model: Model, screen: Screen, samples: Sequence[Sample], features: Sequence[Features]) -> Profile:
-    fine_readings = [entry.fine for entry in features if entry.fine is not None]
-    fine = None
-    if model.fine is not None and fine_readings:
-        with_pixels = [sample for sample, entry in zip(samples, features, strict=True) if entry.fine is not None]
-        fine = fit_ridge_head(with_pixels, fine_readings, model.fine.priors, screen)
-    coarse = fit_ridge_head(samples, [entry.coarse for entry in features], model.coarse.priors, screen, settled=fine)
-    held_out_rad = coarse.held_out_rad | (fine.held_out_rad if fine else {})
+    coarse, fine = _fit_branches(model, screen, samples, features)
+    looks = Looks(screen, samples, features)
+    followed = looks.followed(coarse.suspects)
+    if followed:
+        on_screen = {sample.target_index for sample in samples if sample.target.point is not None}
+        shrinkage = _shrinkage(screen, coarse.plane)
+        held_out_rad = coarse.held_out_rad | (fine.held_out_rad if fine else {})
+        errors_rad = {index: rad * (shrinkage if index in on_screen else 1) for index, rad in held_out_rad.items()}
+    else:
+        # Wrong labels say nothing of the screen, and a tiny one would magnify every error.
+        unmoved = replace(coarse, plane=screen.plane, suspects=frozenset())
+        coarse, fine = _fit_branches(model, screen, samples, features, unmoved)
+        errors_rad = looks.errors_rad()
     indices = [sample.target_index for sample in samples]
     targets = tuple(
         TargetFit(
@@ -117,7 +126,7 @@ def _fit_heads(model: Model, screen: Screen, samples: Sequence[Sample], features
             error_deg=math.degrees(error_rad),
             suspect=index in coarse.suspects,
         )
-        for index, error_rad in held_out_rad.items()
+        for index, error_rad in errors_rad.items()
     )
     return Profile(
         screen=screen,
@@ -127,4 +136,29 @@ def _fit_heads(model: Model, screen: Screen, samples: Sequence[Sample], features
         coarse=coarse.head,
         fine=fine.head if fine else None,
         targets=targets,
+        followed=followed,
     )
+
+
+def _fit_branches(
+    model: Model,
+    screen: Screen,
+    samples: Sequence[Sample],
+    features: Sequence[Features],
+    settled: HeadFit | None = None,
+) -> tuple[HeadFit, HeadFit | None]:
+    """The coarse and the fine fit. The screen and the suspects are those of `settled`, or else of the better branch."""
+    fine_readings = [entry.fine for entry in features if entry.fine is not None]
+    fine = None
+    if model.fine is not None and fine_readings:
+        with_pixels = [sample for sample, entry in zip(samples, features, strict=True) if entry.fine is not None]
+        fine = fit_ridge_head(with_pixels, fine_readings, model.fine.priors, screen, settled=settled)
+    coarse_readings = [entry.coarse for entry in features]
+    return fit_ridge_head(samples, coarse_readings, model.coarse.priors, screen, settled=fine or settled), fine
+
+
+def _shrinkage(screen: Screen, fitted: Plane) -> float:
+    """How many times smaller than its given size the fit made the screen, and with it the errors."""
+    if not screen.size_is_known:
+        return 1.0
+    return max(float(np.linalg.norm(screen.plane.edges_m) / np.linalg.norm(fitted.edges_m)), 1.0)

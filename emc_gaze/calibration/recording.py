@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
+from emc_gaze.calibration.following import eyes_followed, not_followed_error
 from emc_gaze.errors import CalibrationError, ErrorCode, StorageError
 from emc_gaze.estimation.features import Features
 from emc_gaze.geometry.screen import Screen
@@ -17,7 +18,11 @@ _UNNAMED = "unnamed"
 
 
 class Recording:
-    """Each write replaces the file whole, so a kill or a full disk leaves the steps that were written before it."""
+    """Each write replaces the file whole, so a kill or a full disk leaves the steps that were written before it.
+
+    The grid, the other dots and the pursuit are each judged as they end. A part that the eyes did not follow ends the
+    recording and is taken out of the file, since training would believe its labels.
+    """
 
     def __init__(self, folder: str | Path, subject: str, screen: Screen, *, eye_pixels: bool) -> None:
         # The subject's name stays inside the file: it is anybody's text, and a folder's listing should not show it.
@@ -28,21 +33,49 @@ class Recording:
         self._traits = {"source": "recorded", "consent_given": time.strftime("%Y-%m-%dT%H:%M:%S%z")}
         self._writer = ThreadPoolExecutor(1)  # compressing takes longer than a frame
         self._writes: list[Future[None]] = []
+        self._part: list[tuple[Sample, Features]] = []  # the last of `samples`, not yet judged
+        self._refused = False
 
     def add(self, frames: Sequence[tuple[Sample, Features]], *, complete: bool) -> None:
-        self.samples += [sample if self._eye_pixels else sample.without_pixels() for sample, _ in frames]
-        if not self.samples:
-            return
-        traits = {**self._traits, "complete": complete}
+        if frames and self._part and part_of(frames[0][0]) != part_of(self._part[0][0]):
+            self._end_part()
+        if not self._refused:
+            self._part += frames
+            self.samples += [sample if self._eye_pixels else sample.without_pixels() for sample, _ in frames]
+        if complete:
+            self._end_part()
+        traits = {**self._traits, "complete": complete and not self._refused}
         session = Session(subject=self._subject, screen=self._screen, samples=tuple(self.samples), traits=traits)
         self._writes = [write for write in self._writes if not write.cancel()]
-        self._writes.append(self._writer.submit(save_session, session, self.path))
+        self._writes.append(self._writer.submit(self._write, session))
 
     def is_written(self) -> bool:
-        """Whether all that was added is on disk. Raises `CalibrationError` once a write has failed."""
+        """Whether all that was added is on disk. Raises `CalibrationError` once a write or a part has failed."""
         try:
             while self._writes and self._writes[0].done():
                 self._writes.pop(0).result()
         except StorageError as error:
             raise CalibrationError(ErrorCode.STORAGE, str(error)) from error
+        if self._refused and not self._writes:
+            raise not_followed_error()
         return not self._writes
+
+    def _end_part(self) -> None:
+        if not eyes_followed(self._screen, self._part):
+            del self.samples[-len(self._part) :]
+            self._refused = True
+        self._part = []
+
+    def _write(self, session: Session) -> None:
+        if session.samples:
+            save_session(session, self.path)
+        elif self._refused:
+            try:
+                self.path.unlink(missing_ok=True)
+            except OSError as error:
+                raise StorageError(f"Cannot remove {self.path}: {error.strerror}.") from error
+
+
+def part_of(sample: Sample) -> str:
+    """The part of a recording that a sample is judged with."""
+    return sample.phase if sample.phase in ("grid", "pursuit") else "dots"

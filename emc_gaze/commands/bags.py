@@ -11,6 +11,7 @@ from rich.progress import Progress
 
 from emc_gaze.attention import load_targets
 from emc_gaze.bags.evaluation import evaluate_bag
+from emc_gaze.bags.followed import only_followed
 from emc_gaze.bags.playback import Frame, Item, Playback
 from emc_gaze.bags.reader import Bag
 from emc_gaze.bags.sessions import sessions_of
@@ -70,7 +71,8 @@ def convert(
     """Turn a bag's calibrations, validations and recordings into training sessions."""
     with closing(Bag(path, topic)) as bag:
         playback = Playback(bag, Tracker(**_settings(changes)))
-        sessions = sessions_of(_with_progress(playback), subject, eye_pixels=eye_pixels)
+        items = only_followed(_with_progress(playback), playback.tracker.model, bag.notes)
+        sessions = sessions_of(items, subject, eye_pixels=eye_pixels)
     for note in bag.notes:
         typer.echo(note, err=True)
     if not sessions:

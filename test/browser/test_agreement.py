@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from looks import looks
 
-from emc_gaze import Screen, Target, Tracker
+from emc_gaze import CalibrationError, Screen, Target, Tracker
 from emc_gaze.calibration import routines
 from emc_gaze.calibration.clicks import Clicks
-from emc_gaze.calibration.profile import fit_profile
+from emc_gaze.calibration.profile import fit_as_labelled, fit_profile
 from emc_gaze.calibration.ray import gaze_from_features
 from emc_gaze.calibration.report import calibration_report, validation_report
 from emc_gaze.calibration.routines import Task
@@ -182,6 +182,62 @@ def test_browser_and_python_agree_to_a_thousandth_of_the_screen(name, vectors, o
             rays = [[*gaze["originM"], *gaze["direction"], gaze["radiusRad"]] for gaze in gazes]
             np.testing.assert_allclose(rays, [[*g.origin, *g.direction, g.radius_rad] for g in expected], atol=5e-4)
         assert_same(ours, theirs)
+
+
+def mislabelled(vectors):
+    """Lists of samples, right and wrong, that between them reach each reason to refuse."""
+    dots = [samples[0] for step, samples in vectors.checks]
+    every = [sample for _, samples in vectors.takes for sample in samples]
+    raster = sorted(dots, key=lambda sample: sample["point"])
+
+    def seen_at(samples, rows):
+        return [sample | {"row": samples[row]["row"]} for sample, row in zip(samples, rows, strict=True)]
+
+    def mirrored(samples):
+        return [sample | {"point": (1 - sample["point"][0], sample["point"][1])} for sample in samples]
+
+    random = np.random.default_rng(0)
+    return {
+        "right": dots,
+        "right, with a glance away": seen_at(dots, [0, 1, 6, 3, 4, 5, 6, 7]),
+        "right, pursuit": every,
+        "right, two": [dots[2], dots[6]],
+        "right, one": dots[:1],
+        "late": seen_at(dots, [0, *range(7)]),
+        "late, left to right": seen_at(raster, [0, *range(7)]),
+        "early": seen_at(dots, [*range(1, 8), 7]),
+        "photograph": seen_at(dots, [3] * 8),
+        "photograph, two": seen_at([dots[1], dots[4]], [0, 0]),
+        "mirrored": mirrored(dots),
+        "mirrored, two": mirrored([dots[2], dots[6]]),
+        "mirrored, pursuit": mirrored(every),
+    } | {f"shuffled {number}": seen_at(dots, random.permutation(8)) for number in range(8)}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_browser_and_python_refuse_the_same_labels_and_give_them_the_same_error(name, vectors, open_tab):
+    cases, model = mislabelled(vectors), Model(name)
+    screens = [*SCREENS, {"width_px": 1920, "height_px": 1080, "width_m": 0.6}]  # the last is far too large
+    data = {"model": name, "frames": vectors.frames, "cases": cases, "screens": screens}
+    for described, answers in zip(screens, open_tab("blank.html").run("following.js", data), strict=True):
+        for case, rows in cases.items():
+            samples = [
+                Sample(face=vectors.faces[each["row"]], target=Target(point=each["point"]), target_index=each["index"])
+                for each in rows
+            ]
+            try:
+                refused = not fit_profile(model, Screen(**described), samples)
+            except CalibrationError:
+                refused = True
+            if not case.startswith("shuffled"):
+                assert refused != case.startswith("right"), case
+            profile = fit_as_labelled(model, Screen(**described), samples)
+            point = gaze_from_features(read_still(model, vectors.faces[0]), profile.screen, profile).point
+            assert answers[case] == {
+                "refused": refused,
+                "errorDeg": pytest.approx(profile.error_deg, abs=0.01),
+                "point": pytest.approx(list(point), abs=SCREEN_WIDTHS),
+            }, case
 
 
 def test_routines_mend_bad_targets_and_name_what_went_wrong(vectors, open_tab):

@@ -66,7 +66,7 @@ def test_calibrate_validate_save_restart_load_and_record_by_keyboard(site):
     assert site.process.interrupt() == 0
     page.wait_for_selector("#status:text('Disconnected')")
     site.shoot("disconnected")
-    site.start()
+    site.start(routine_time_scale=0.25)  # a recording's paths must be slow enough to be followed
     site.see("#calibration:has-text('Not calibrated')")
     page.get_by_role("button", name="Load").press("Enter")
     site.see("#profiles small")

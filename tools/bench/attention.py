@@ -10,11 +10,12 @@ from emc_gaze import Gaze, Target, Tracker
 from emc_gaze.arrays import Array
 from emc_gaze.attention import CAMERA, AttentionTarget, AttentionTracker
 from emc_gaze.calibration.calibrator import Calibrator
-from emc_gaze.calibration.profile import Profile
+from emc_gaze.calibration.profile import Profile, fit_as_labelled
 from emc_gaze.estimation.features import Features
 from emc_gaze.faces.face import Face
 from emc_gaze.geometry.angles import angle_between_rad
 from emc_gaze.smoothing import Smoother
+from emc_gaze.storage.samples import Sample
 from emc_gaze_training.corpus import Corpus
 from emc_gaze_training.evaluation.document import Table
 from tools.bench import scenes
@@ -58,13 +59,15 @@ class _Run:
         return gazes
 
     def profile(self) -> Profile | None:
+        """Never refused: a person whose eyes are read badly must count too."""
+        targets_m = self.truth["target_m"]
         samples = [
-            (self.faces[row][0], Target(position_m=tuple(self.truth["target_m"][row])))
+            Sample(face=self.faces[row][0], target=Target(position_m=tuple(targets_m[row])), target_index=look)
             for look in range(CALIBRATION_LOOKS)
             for row in self.rows(look)[-5:]
             if self.faces[row] and not self.features[row][0].reason
         ]
-        return self.tracker.calibrate(samples) if samples else None
+        return fit_as_labelled(self.tracker.model, self.tracker.screen, samples) if samples else None
 
     def rows(self, look: int) -> Array:
         return np.flatnonzero((self.truth["look"] == look) & self.truth["fixating"])

@@ -2,7 +2,7 @@
 
 async ({ models, tracked, warmUp, queries, wholeFrames, frames }) => {
   const { GazeTracker } = await import("./emc-gaze.js");
-  const { fitProfile, gazeOf, Inference } = await import("./parts.js");
+  const { fitAsLabelled, gazeOf, Inference } = await import("./parts.js");
   const screen = { width_px: 1920, height_px: 1080 };
   const timed = async (list, work) => {
     const start = performance.now();
@@ -36,7 +36,7 @@ async ({ models, tracked, warmUp, queries, wholeFrames, frames }) => {
       const point = [0.1 + 0.4 * (index % 3), 0.1 + 0.4 * Math.floor(index / 3)];
       samples.push({ ...(await inference.call("read", name, faces[row % frames])), point, index, phase: "grid" });
     }
-    profiles[name] = fitProfile(screen, samples);
+    profiles[name] = fitAsLabelled(screen, samples);
   }
   // The models take turns, so that a busy spell of the machine falls on all alike.
   for (let row = 0; row < warmUp + queries; row++) {

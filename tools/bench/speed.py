@@ -13,10 +13,12 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from emc_gaze import Face, Tracker
+from emc_gaze import Face, Target, Tracker
 from emc_gaze.arrays import Array
 from emc_gaze.calibration.patterns import grid
+from emc_gaze.calibration.profile import fit_as_labelled
 from emc_gaze.faces.litert_backend import task_path
+from emc_gaze.storage.samples import Sample
 from emc_gaze_training.evaluation.document import Table
 from tools.bench.footage import RATE_HZ, TIMED_FRAMES, WARM_UP_FRAMES, padded
 
@@ -66,8 +68,12 @@ def stage_times_ms(frames: Iterable[Array], **settings: Any) -> Counter[str]:
     for number, rgb in enumerate(frames):
         if number == WARM_UP_FRAMES:
             if seen:  # any targets will do: only the cost of applying a profile is measured
+                samples = [
+                    Sample(face=face, target=Target(point=point), target_index=index)
+                    for index, (face, point) in enumerate(zip(seen, grid(9), strict=False))
+                ]
                 with threadpool_limits(1):  # or the fit's threads would spin on into the timed frames
-                    tracker.calibrate(zip(seen, grid(9), strict=False))
+                    tracker.use_profile(fit_as_labelled(tracker.model, tracker.screen, samples))
             spent_s.clear()
         process(rgb, number / RATE_HZ)
         seen += tracker.faces[:1] if number < WARM_UP_FRAMES else []

@@ -4,7 +4,7 @@ import type { Inference } from "./inference.js";
 import { Job, type Outcome, type Request } from "./job.js";
 import { Clicks } from "./maths/clicks.js";
 import type { Vec } from "./maths/matrix.js";
-import { fitProfile, type Profile } from "./maths/profile.js";
+import { fitAsLabelled, type Profile } from "./maths/profile.js";
 import { conductor } from "./python.js";
 import type { Report } from "./report.js";
 import type { Cue, Seen } from "./runner.js";
@@ -86,7 +86,7 @@ export class Calibrator {
   /** Fits saved samples, or those in use, to a model. */
   async refit(model: string, { screen, samples }: Saved): Promise<Profile> {
     const read = samples.map(async (sample) => ({ ...sample, ...(await this.inference.call("read", model, sample.face)) }));
-    return fitProfile(screen, await Promise.all(read));
+    return fitAsLabelled(screen, await Promise.all(read));
   }
 
   async save(name: string): Promise<void> {

@@ -1,11 +1,8 @@
 // One routine from its request to its report, as in emc_gaze/calibration/job.py. It makes a profile, and changes none.
 
-import { originM } from "./maths/features.js";
-import { gazeOf } from "./maths/gaze.js";
-import { planeOf, positionM, type Screen } from "./maths/geometry.js";
-import { centred, dot, norm, sub, unit } from "./maths/matrix.js";
-import { fitProfile, type Profile } from "./maths/profile.js";
-import { following, job as PY, ROUTINES, ROUTINES_WITH_HEAD_MOTION } from "./python.js";
+import type { Screen } from "./maths/geometry.js";
+import { fitAsLabelled, fitProfile, type Profile } from "./maths/profile.js";
+import { job as PY, ROUTINES, ROUTINES_WITH_HEAD_MOTION } from "./python.js";
 import { calibrationReport, type Report, validationReport } from "./report.js";
 import { Runner, type Step, type Take } from "./runner.js";
 
@@ -70,14 +67,13 @@ export function conclude(kind: Report["kind"], takes: Take[], screen: Screen, in
   const samples = takes.flatMap((take) => take.samples);
   if (kind === "calibration" || !inUse) {
     const profile = fitProfile(screen, samples);
-    requireFollowed(profile, takes);
     return { report: calibrationReport(profile, takes), profile, takes };
   }
   const report = validationReport(inUse, takes);
   if (kind === "validation") return { report, profile: inUse, takes };
   const offset = `The gaze was ${report.accuracy_deg!.toFixed(1)}° off`;
   if (report.accuracy_deg! > PY.MAX_TOUCH_UP_DEG) throw new Error(`${offset}, too far for a touch-up. Try again, or calibrate anew.`);
-  const profile = fitProfile(screen, [...inUse.samples.filter((sample) => sample.phase !== kind), ...samples]);
+  const profile = fitAsLabelled(screen, [...inUse.samples.filter((sample) => sample.phase !== kind), ...samples]);
   return { report: { ...report, kind, targets: [], notes: [`${offset}.`] }, profile, takes };
 }
 
@@ -89,15 +85,4 @@ function screenOf(profile: Profile | null, shownOn: Screen): Screen {
     throw new Error(`The calibration was made on ${then} pixels, and this screen has ${now}. Calibrate on this one.`);
   }
   return screen;
-}
-
-/** Steady eyes are easy to come by: they must also have moved with the targets. */
-function requireFollowed({ screen, suspects }: Profile, takes: Take[]): void {
-  const rests = takes.filter(({ step }) => step.task === "rest" && !suspects.has(step.index)).flatMap((take) => take.samples.slice(-1));
-  if (rests.length < following.MIN_TARGETS_TO_JUDGE) return;
-  const seen = centred(rests.map((sample) => gazeOf(sample, screen, null).direction)).flat();
-  const shown = centred(rests.map(({ point, coarse }) => unit(sub(positionM(planeOf(screen), point), originM(coarse))))).flat();
-  if (dot(seen, shown) <= following.MIN_CORRELATION * norm(seen) * norm(shown)) {
-    throw new Error("The eyes did not follow the targets. Look at each dot, and check that the camera does not mirror its image.");
-  }
 }

@@ -6,5 +6,5 @@ export { BlinkDetector, eyeAspectRatio, LidWatch } from "./maths/blink.js";
 export { Clicks } from "./maths/clicks.js";
 export { gazeOf } from "./maths/gaze.js";
 export { cutEyeRegion } from "./maths/patches.js";
-export { fitProfile } from "./maths/profile.js";
+export { fitAsLabelled, fitProfile } from "./maths/profile.js";
 export { Smoother } from "./maths/smoothing.js";

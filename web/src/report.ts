@@ -44,7 +44,7 @@ const distanceCm = (profile: Profile, { step, samples }: Take): number =>
 export function calibrationReport(profile: Profile, takes: Take[]): Report {
   const targets = takes.flatMap((take) => {
     const { index, task } = take.step;
-    const [target, errorRad] = [measure(profile, take), profile.heldOutRad.get(index)];
+    const [target, errorRad] = [measure(profile, take), profile.errorsRad.get(index)];
     if (errorRad !== undefined) {
       Object.assign(target, { accuracy_deg: degrees(errorRad), accuracy_cm: distanceCm(profile, take) * errorRad, gaze_points: [] });
       if (profile.suspects.has(index)) target.problem = "The eyes seem to have been elsewhere, so the fit ignores this target.";

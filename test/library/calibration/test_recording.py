@@ -55,7 +55,8 @@ def test_nothing_is_recorded_without_consent(desk, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_recording_holds_the_protocol_and_no_pixel_unless_asked(desk, tmp_path):
+def test_a_recording_holds_the_protocol_and_no_pixel_unless_asked(make_desk, tmp_path):
+    desk = make_desk(routine_time_scale=0.25, settle_s=0)  # slow enough to be followed
     report = desk.run("record", coarse_person(desk), consent=True, subject="../<b>é</b>")
     path = Path(report.path)
     assert list(tmp_path.rglob("*.*")) == [path]
