@@ -78,7 +78,7 @@
     screen_orientation_xyzw: [0.0, 1.0, 0.0, 0.0]
     # A TF frame at the screen's centre, with the screen's axes. It replaces the two above.
     screen_frame: ""
-    # A saved profile to load at configure time.
+    # A saved profile to load at configure time, by name or path.
     profile: ""
     # Time given to the eyes to reach a target before samples count. (0 to 5)
     settle_s: 0.4

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from emc_gaze.arrays import Array
-from emc_gaze.calibration.calibrator import Calibrator
+from emc_gaze.calibration.calibrator import AGE_PERIOD_S, Calibrator
 from emc_gaze.calibration.cameras import require_camera
 from emc_gaze.calibration.one_face import of_one_face
 from emc_gaze.calibration.profile import Profile, fit_profile, load_profile, refit_profile
@@ -56,15 +56,14 @@ class Tracker:
         self.calibrator = Calibrator(self.model, self.screen, self.settings)
         self.smoother = Smoother(self.settings)
         self.faces: list[Face] = []  # of the frame that `process` saw last
-        self._stamp_s: float | None = None
+        self._aged_s: float | None = None  # None until the first frame
 
     def process(self, rgb: Array, stamp_s: float) -> list[Gaze]:
         """One gaze for each face in the next frame of a video, scheduled and smoothed; largest face first."""
         if not isinstance(stamp_s, int | float | np.number):
             raise SettingsError(f"A frame's stamp must be a number of seconds, not {stamp_s!r}.")
         self.faces = self.finder.update(rgb, float(stamp_s), self.intrinsics)
-        self.calibrator.age(0.0 if self._stamp_s is None else max(float(stamp_s) - self._stamp_s, 0.0))
-        self._stamp_s = float(stamp_s)
+        self._age(float(stamp_s))
         self.calibrator.feed(self.faces)
         return self.smoother.update(self.calibrator.apply(self.estimator.update(self.faces)))
 
@@ -88,7 +87,7 @@ class Tracker:
             target = where if isinstance(where, Target) else Target(point=where)  # type: ignore[arg-type]
             labelled.append(Sample(face=face, target=target, target_index=indices.setdefault(target, len(indices))))
         profile = fit_profile(self.model, self.screen, of_one_face(labelled))
-        self.calibrator.owners.give(profile, obey=False, stays=self._stamp_s is None)
+        self.calibrator.owners.give(profile, obey=False, stays=self._aged_s is None)
         return profile
 
     def load_profile(self, path: str | Path) -> Profile:
@@ -107,11 +106,18 @@ class Tracker:
             return
         mounting = Mounting(mirrored=self.settings.mirrored, rotation_deg=self.settings.rotation_deg)
         require_camera(profile, self._upright_camera(profile.samples[-1].face.intrinsics), mounting)
-        self.calibrator.owners.give(self._refitted(profile), face_id, stays=self._stamp_s is None)
+        self.calibrator.owners.give(self._refitted(profile), face_id, stays=self._aged_s is None)
 
     def standing(self, face_id: int | None = None) -> tuple[Standing, str]:
         """Whether that face, by default the largest, has a calibration, and a sentence that says why or why not."""
         return self.calibrator.owners.standing(face_id)
+
+    def _age(self, stamp_s: float) -> None:
+        if self._aged_s is None or stamp_s < self._aged_s:
+            self._aged_s = stamp_s
+        elif stamp_s - self._aged_s >= AGE_PERIOD_S:
+            self.calibrator.age(stamp_s - self._aged_s)
+            self._aged_s = stamp_s
 
     def _upright_camera(self, same_size_as: Intrinsics) -> Intrinsics:
         if self.intrinsics is not None:

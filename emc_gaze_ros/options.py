@@ -63,7 +63,7 @@ class Options(WebSettings):
     screen_frame: str = setting(
         "", "calibration", "A TF frame at the screen's centre, with the screen's axes. It replaces the two above."
     )
-    profile: str = setting("", "calibration", "A saved profile to load at configure time.")
+    profile: str = setting("", "calibration", "A saved profile to load at configure time, by name or path.")
     web: bool = setting(False, "calibration", "Whether the tracker also runs the web node.")
     hri: bool = setting(False, "calibration", "Whether the tracker also runs the hri node.")
     debug: bool = setting(False, "calibration", "Whether the tracker also runs the debug node.")

@@ -1,6 +1,7 @@
 """The calibration stage: applies each face's profile, and makes, saves and loads profiles on request."""
 
 import math
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -26,6 +27,7 @@ from emc_gaze.settings import Settings
 from emc_gaze.storage.profile import ProfileFolder, read_profile
 from emc_gaze.storage.samples import Sample
 
+AGE_PERIOD_S = 0.5  # often enough to call `Calibrator.age`
 _LEASE_S = 30.0
 
 
@@ -48,7 +50,7 @@ class Calibrator:
 
     @settings.setter
     def settings(self, settings: Settings) -> None:
-        self.owners.settings = settings
+        self.owners.change(settings)
 
     def apply(self, frame: list[Features]) -> list[Gaze]:
         """The gaze of each face of one frame, after `feed` has had its faces."""
@@ -176,8 +178,8 @@ class Calibrator:
         """`name` is a saved profile's, or else a file's path. One that `stays` outlasts its owner's absence."""
         self._require_no_routine()
         with as_calibration_error():
-            is_path = name not in self.folder.names() and ("/" in name or name.endswith(".npz"))
-            path = user_path(name) if is_path else self._saved_path(name)
+            is_file = os.path.isfile(user_path(name))  # noqa: PTH113 (`Path.is_file` raises on a very long name)
+            path = user_path(name) if is_file and name not in self.folder.names() else self._saved_path(name)
             profile = load_profile(path, self.model, keep_eye_pixels=self.settings.keep_eye_pixels)
         if visit := next(iter(self.owners.room.visits.values()), None):
             require_camera(profile, visit.face.intrinsics, visit.face.mounting)

@@ -43,10 +43,14 @@ class Owners:
         self.calibrations: list[Calibration] = []  # oldest first
         self._subjects: WeakSet[Person] = WeakSet()  # of the drafts that are open
 
+    def change(self, settings: Settings) -> None:
+        self.settings = settings
+        self._settle()
+
     def see(self, faces: Sequence[Face]) -> None:
         """Note one frame's faces, largest first. Call it for frames with no face too."""
-        self.room.see(faces)
-        self._settle()
+        if self.room.see(faces):
+            self._settle()
 
     def age(self, step_s: float) -> None:
         """Let time pass, and forget the calibrations of those who have been away for too long."""

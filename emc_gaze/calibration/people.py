@@ -8,7 +8,7 @@ from emc_gaze.faces.face import Face
 from emc_gaze.faces.likeness import SAME_FACE, Appearance
 
 _FIRST_FRAMES = 15  # in which every mesh of a new face is compared, so that its owner need not wait
-_LATER_PERIOD_FRAMES = 8
+_LATER_PERIOD_FRAMES = 16
 _REPLACED_FRAMES = 45  # A lost id can come back for this long at 30 frames a second.
 _MAX_COMPANY = 32
 
@@ -43,13 +43,16 @@ class Visit:
     appearance: Appearance = field(default_factory=Appearance)
     _compared_frame: int = 0
 
-    def see(self, face: Face) -> None:
-        self.face, self.frames = face, self.frames + 1
+    def see(self, face: Face) -> bool:
+        """Whether this frame brings news: of the face's looks, or of the camera."""
+        before, self.face, self.frames = self.face, face, self.frames + 1
         due = self.frames <= _FIRST_FRAMES or self.frames >= self._compared_frame + _LATER_PERIOD_FRAMES
-        wanted = self.signature is None or (due and not face.carried)
-        if wanted and self.has_pixels and not face.blinking and face.is_comparable and face.signature is not None:
+        wanted = self.signature is None or (due and not face.carried and not face.blinking)
+        if wanted and self.has_pixels and face.is_comparable and face.signature is not None:
             self.appearance.add(face.signature)
             self._compared_frame = self.frames
+            return True
+        return (face.intrinsics, face.mounting) != (before.intrinsics, before.mounting)
 
     @property
     def signature(self) -> Array | None:
@@ -66,13 +69,15 @@ class Room:
     def __init__(self) -> None:
         self.visits: dict[int, Visit] = {}  # by face id, largest face first
 
-    def see(self, faces: Sequence[Face]) -> None:
-        """A frame that is offered twice counts once."""
-        self.visits = {face.face_id: self.visits.get(face.face_id) or Visit(face) for face in faces}
+    def see(self, faces: Sequence[Face]) -> bool:
+        """Whether anything has changed that bears on who is who. A frame that is offered twice counts once."""
+        before, self.visits = self.visits, {}
+        changed = len(faces) != len(before)
         for face in faces:
-            visit = self.visits[face.face_id]
+            visit = self.visits[face.face_id] = before.get(face.face_id) or Visit(face)
             if visit.face is not face or not visit.frames:
-                visit.see(face)
+                changed |= visit.see(face) or visit.frames == 1
+        return changed
 
     def visit_of(self, person: Person) -> Visit | None:
         return None if person.face_id is None else self.visits.get(person.face_id)

@@ -21,8 +21,7 @@ class Glimpse:
 
     @classmethod
     def of(cls, face: Face) -> "Glimpse | None":
-        """Optical flow carries a mesh only while the picture stays the same, so a carried face needs no check."""
-        if face.carried or face.signature is None:
+        if face.signature is None:
             return None
         return cls(face.signature, face.is_comparable and not eyes_nearly_shut(face.landmarks_px))
 

@@ -1,7 +1,7 @@
 """One face in one frame: all that later stages, profiles and sessions know of the image."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -71,8 +71,8 @@ class Face:
 
     def tracked(self, face_id: int, *, blinking: bool) -> "Face":
         """The same face under an id. It keeps what has been computed of it."""
-        face = replace(self, face_id=face_id, blinking=blinking)
-        vars(face).update({name: value for name, value in vars(self).items() if name in ("head", "signature")})
+        face = object.__new__(Face)
+        vars(face).update(vars(self), face_id=face_id, blinking=blinking)
         return face
 
 

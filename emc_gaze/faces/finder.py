@@ -29,6 +29,7 @@ _JUMP_OFFSET = 0.05
 
 _SLOW_STEP_S = 0.06
 _RISING_LIDS_AGE = 2
+_CHECK_EVERY_MESHES = 2
 # Further framings of a still: zoom, turn in radians, and whether it is mirrored.
 _STILL_VIEWS = ((1.0, 0.0, True), (1.06, -0.06, False), (0.94, 0.06, True))
 _FAR_SEARCH_EVERY = 3  # with nobody in view; otherwise half as often
@@ -45,10 +46,18 @@ class _Mesh:
     follower: Follower | None = None
     blinking: bool = False
     paused: Follower | None = None  # from before the eyes changed, in case that was a blink
+    routine: bool = False  # whether the mesh ran only because it was due
 
     @property
     def carried(self) -> bool:
         return self.follower is not None and self.follower.age > 0
+
+    @property
+    def needs_check(self) -> bool:
+        """Optical flow carries a face only while the picture stays the same, so it is still the same face."""
+        if self.routine and self.follower is not None:
+            return self.follower.meshes % _CHECK_EVERY_MESHES == 0
+        return not self.carried
 
 
 class FaceFinder:
@@ -83,7 +92,8 @@ class FaceFinder:
             self._meshes, self._since_search_s, self._searches, step_s = [], math.inf, 0, NOMINAL_STEP_S
         meshes = self._follow(rgb, step_s)
         faces = [self._face(rgb, mesh, intrinsics, stamp_s=stamp_s, carried=mesh.carried) for mesh in meshes]
-        tracks = self._identities.assign([mesh.box for mesh in meshes], [*map(Glimpse.of, faces)], step_s)
+        glimpses = [Glimpse.of(face) if mesh.needs_check else None for mesh, face in zip(meshes, faces, strict=True)]
+        tracks = self._identities.assign([mesh.box for mesh in meshes], glimpses, step_s)
         self._meshes = []
         for row, (mesh, track) in enumerate(zip(meshes, tracks, strict=True)):
             blinking = track.blinks.update(eye_aspect_ratio(mesh.landmarks_px), step_s)
@@ -162,7 +172,7 @@ class FaceFinder:
         if (mesh := self._mesh(rgb, box, mirrored=follower.meshes % 2 == 1)) is None:
             return None
         landmarks_px = follower.merged(carried_px, mesh.landmarks_px)
-        return _Mesh(landmarks_px, Box.of_landmarks(landmarks_px))
+        return _Mesh(landmarks_px, Box.of_landmarks(landmarks_px), routine=not follower.eyes_moved)
 
     def _search(self, rgb: Array, known: list[_Mesh], *, far: bool, window: Box | None = None) -> list[_Mesh]:
         """Add the faces that the detector finds. After a jump a mesh can stick beside its face: replace that one."""

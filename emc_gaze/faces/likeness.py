@@ -78,7 +78,7 @@ def texture_values(flat: Array) -> Array:
     """Fine detail at an even contrast. The two halves of the face are added, which cancels most side light."""
     detail: Array = cv2.log(flat.astype(np.float32) + _BLACK_LEVEL)
     detail -= cv2.blur(detail, _SHADING_KERNEL)
-    power = detail * detail
+    power: Array = detail * detail
     detail /= cv2.sqrt(cv2.blur(power, _CONTRAST_KERNEL) + (_CONTRAST_FLOOR * cv2.mean(power)[0] + 1e-9))
     half = TEXTURE_SIZE[0] // 2
     return _unit((detail[:, :half] + detail[:, : half - 1 : -1]).ravel())

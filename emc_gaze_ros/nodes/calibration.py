@@ -11,7 +11,7 @@ from rclpy.task import Future
 from std_msgs.msg import Header
 
 from emc_gaze.bags.messages import face_id_from_msg, screen_from_msg, stamp_s, target_from_msg
-from emc_gaze.calibration.calibrator import Calibrator
+from emc_gaze.calibration.calibrator import AGE_PERIOD_S, Calibrator
 from emc_gaze.calibration.collection import Collection
 from emc_gaze.calibration.conductor import Conductor
 from emc_gaze.calibration.moving_screen import apply_at
@@ -30,7 +30,6 @@ from emc_gaze_ros.routines import RoutineServer
 from emc_gaze_ros.stage import StageNode
 
 _TICK_S = 0.1
-_AGE_PERIOD_S = 0.5
 _STOPPED_CAMERA_S = 10.0
 
 
@@ -43,7 +42,7 @@ class CalibrationNode(StageNode):
         self._ticks = self.create_timer(_TICK_S, self._on_tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
         self._ticks.cancel()
         # It runs in every state of the node, as the latched topics outlast a deactivation.
-        self._ageing = self.create_timer(_AGE_PERIOD_S, self._on_age, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._ageing = self.create_timer(AGE_PERIOD_S, self._on_age, clock=Clock(clock_type=ClockType.STEADY_TIME))
         self._ageing.cancel()
         self._aged_s, self._frameless_s = 0.0, 0.0
         self._serve("start", srv.StartCalibration, self._start)

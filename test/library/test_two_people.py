@@ -346,5 +346,5 @@ def test_the_calibrations_of_people_who_have_left_do_not_pile_up(seat):
     seat.show(EMPTY)
     for face_id in range(10, 20):
         seat.tracker.use_profile(profile_of(BOB), face_id)
-        seat.show(EMPTY, 1)
+        seat.show(EMPTY, 1, step_s=1)
     assert [each.person.face_id for each in seat.calibrator.owners.calibrations] == [16, 17, 18, 19]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from action_msgs.msg import GoalStatus
+from looks import stranger
 from rclpy.action import ActionClient
 from visitor import SETTINGS, Visitor
 
@@ -142,14 +143,10 @@ def test_the_client_clicks_saves_lists_and_deletes(visitor, client):
 
 @pytest.mark.usefixtures("calibrated")
 def test_the_state_is_that_of_the_face_in_view(visitor, client):
-    app, face = visitor.app, visitor.looks.images[0]
-    client.save("other")
-    client.reset()
-    assert app.calibration("load", name="other", face_id=0).status.code == Status.OK  # an id that nobody has
-    client.delete("other")
+    app, face = visitor.app, stranger().images[0]
     for rgb, expected in [(face, False), (face * 0, True), (face, False)]:
         app.until(lambda expected=expected: visitor.state.calibrated is expected, partial(visitor.show, rgb))
-    client.reset()
+    client.reset(everyone=True)
 
 
 def test_a_client_with_no_tracker_says_so(visitor):

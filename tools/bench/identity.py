@@ -157,32 +157,33 @@ def _id_rows(bench: _Bench) -> Iterator[list[str]]:
 
 
 def _cost_row(bench: _Bench, path: Path) -> list[str]:
+    """On the wall clock, as reading the CPU clock can take as long as these calls do. So keep the machine idle."""
     tracker, spent_s, depth = Tracker(), Counter[str](), [0]
     tracker.use_profile(bench.profile(bench.runs[len(bench.runs) - len(bench.videos) + [*bench.videos].index(path)]))
 
     def timed(call: Callable[..., Any]) -> Callable[..., Any]:
         def wrapper(*arguments: Any, **options: Any) -> Any:
             depth[0] += 1
-            start_s = time.thread_time()
+            start_s = time.perf_counter()
             result = call(*arguments, **options)
             depth[0] -= 1
             if not depth[0]:
-                spent_s["check"] += time.thread_time() - start_s  # type: ignore[assignment]
+                spent_s["check"] += time.perf_counter() - start_s  # type: ignore[assignment]
             return result
 
         return wrapper
 
-    parts = {Face: ["flattened"], Weights: ["signature"], Continuity: ["allows", "likeness", "note"]}
+    parts = {Face: ["flattened", "tracked"], Weights: ["signature"], Continuity: ["allows", "likeness", "note"]}
     parts |= {Calibrator: ["feed", "age"]}
     frames = back_and_forth(path)
     tracker.process(frames[0], 0.0)
     with ExitStack() as patches:
         for owner, name in ((owner, name) for owner, names in parts.items() for name in names):
             patches.enter_context(patch.object(owner, name, timed(getattr(owner, name))))
-        start_s = time.process_time()
+        start_s = time.perf_counter()
         for number, rgb in enumerate(frames[1:], 1):
             tracker.process(rgb, number / RATE_HZ)
-        total_s = time.process_time() - start_s
+        total_s = time.perf_counter() - start_s
     return [f"The check's share of the CPU time, {path.name}", "", f"{spent_s['check'] / total_s:.1%}"]
 
 
