@@ -42,6 +42,7 @@ class Owners:
         self.room = Room()
         self.calibrations: list[Calibration] = []  # oldest first
         self._subjects: WeakSet[Person] = WeakSet()  # of the drafts that are open
+        self._unsettled = False
 
     def change(self, settings: Settings) -> None:
         self.settings = settings
@@ -49,7 +50,7 @@ class Owners:
 
     def see(self, faces: Sequence[Face]) -> None:
         """Note one frame's faces, largest first. Call it for frames with no face too."""
-        if self.room.see(faces):
+        if self.room.see(faces, eager=self._unsettled):
             self._settle()
 
     def age(self, step_s: float) -> None:
@@ -178,6 +179,8 @@ class Owners:
         self.room.follow(people, any_lone_face=any_lone_face)
         for subject in [subject for subject in self._subjects if subject not in people]:
             self.room.follow([subject], any_lone_face=any_lone_face)
+        followed = [*people, *self._subjects]
+        self._unsettled = any(each.matches is False or not self.room.visit_of(each) for each in followed)
         absent = []
         for calibration in self.calibrations:
             if visit := self.room.visit_of(calibration.person):

@@ -8,7 +8,8 @@ from emc_gaze.faces.face import Face
 from emc_gaze.faces.likeness import SAME_FACE, Appearance
 
 _FIRST_FRAMES = 15  # in which every mesh of a new face is compared, so that its owner need not wait
-_LATER_PERIOD_FRAMES = 16
+_EAGER_PERIOD_FRAMES = 8
+_SETTLED_PERIOD_FRAMES = 60
 _REPLACED_FRAMES = 45  # A lost id can come back for this long at 30 frames a second.
 _MAX_COMPANY = 32
 
@@ -43,10 +44,10 @@ class Visit:
     appearance: Appearance = field(default_factory=Appearance)
     _compared_frame: int = 0
 
-    def see(self, face: Face) -> bool:
+    def see(self, face: Face, period_frames: int) -> bool:
         """Whether this frame brings news: of the face's looks, or of the camera."""
         before, self.face, self.frames = self.face, face, self.frames + 1
-        due = self.frames <= _FIRST_FRAMES or self.frames >= self._compared_frame + _LATER_PERIOD_FRAMES
+        due = self.frames <= _FIRST_FRAMES or self.frames >= self._compared_frame + period_frames
         wanted = self.signature is None or (due and not face.carried and not face.blinking)
         if wanted and self.has_pixels and face.is_comparable and face.signature is not None:
             self.appearance.add(face.signature)
@@ -69,14 +70,18 @@ class Room:
     def __init__(self) -> None:
         self.visits: dict[int, Visit] = {}  # by face id, largest face first
 
-    def see(self, faces: Sequence[Face]) -> bool:
-        """Whether anything has changed that bears on who is who. A frame that is offered twice counts once."""
+    def see(self, faces: Sequence[Face], *, eager: bool) -> bool:
+        """Whether anything has changed that bears on who is who. A frame that is offered twice counts once.
+
+        `eager` compares faces more often, for when someone's calibration is waiting.
+        """
+        period_frames = _EAGER_PERIOD_FRAMES if eager else _SETTLED_PERIOD_FRAMES
         before, self.visits = self.visits, {}
         changed = len(faces) != len(before)
         for face in faces:
             visit = self.visits[face.face_id] = before.get(face.face_id) or Visit(face)
             if visit.face is not face or not visit.frames:
-                changed |= visit.see(face) or visit.frames == 1
+                changed |= visit.see(face, period_frames) or visit.frames == 1
         return changed
 
     def visit_of(self, person: Person) -> Visit | None:

@@ -32,6 +32,7 @@ class Continuity:
     def __init__(self) -> None:
         self._usual = Appearance()
         self._last: Glimpse | None = None
+        self._vouched: Face | None = None  # a later face than that, whose signature nobody has needed yet
         self._unusual = 0
 
     def allows(self, glimpse: Glimpse | None, *, after_gap: bool) -> bool:
@@ -40,22 +41,31 @@ class Continuity:
         if glimpse is None:  # A face that cannot be compared may go on, but not come back.
             return not after_gap
         like_usual = self.likeness(glimpse)
+        if like_usual >= _SAME_AS_BEFORE:
+            return True
         if self._unusual >= _MAX_UNUSUAL:  # as after a dissolve from one face into another
-            return like_usual >= _SAME_AS_BEFORE
-        strict = after_gap or (glimpse.clear and self._last.clear)
-        like_last = float(glimpse.signature @ self._last.signature)
-        return max(like_usual, like_last) >= (_SAME_AS_BEFORE if strict else _SAME_IN_POOR_VIEW)
+            return False
+        last = (self._vouched and Glimpse.of(self._vouched)) or self._last
+        needed = _SAME_AS_BEFORE if after_gap or (glimpse.clear and last.clear) else _SAME_IN_POOR_VIEW
+        return max(like_usual, float(glimpse.signature @ last.signature)) >= needed
 
     def likeness(self, glimpse: Glimpse | None) -> float:
         """To how the face usually looks; 0 where that cannot be told."""
         usual = self._usual.signature
         return 0.0 if glimpse is None or usual is None else float(glimpse.signature @ usual)
 
+    def vouch_for(self, face: Face) -> None:
+        """Note a face that is known by other means to be the same."""
+        self._vouched = face
+
     def note(self, glimpse: Glimpse | None) -> None:
-        self._last = glimpse or self._last
-        if glimpse is None or not glimpse.clear:
+        if glimpse is None:
             return
-        if self._usual.signature is None or self.likeness(glimpse) >= _LIKE_USUAL:
+        self._last, self._vouched = glimpse, None
+        if not glimpse.clear:
+            return
+        # The first glimpses may be the odd ones, as of a face that comes in behind a hand.
+        if self._usual.count < _MAX_UNUSUAL or self.likeness(glimpse) >= _LIKE_USUAL:
             self._usual.add(glimpse.signature)
             self._unusual = 0
         else:

@@ -29,7 +29,7 @@ _JUMP_OFFSET = 0.05
 
 _SLOW_STEP_S = 0.06
 _RISING_LIDS_AGE = 2
-_CHECK_EVERY_MESHES = 2
+_CHECK_EVERY_MESHES = 4  # where optical flow leaves no doubt
 # Further framings of a still: zoom, turn in radians, and whether it is mirrored.
 _STILL_VIEWS = ((1.0, 0.0, True), (1.06, -0.06, False), (0.94, 0.06, True))
 _FAR_SEARCH_EVERY = 3  # with nobody in view; otherwise half as often
@@ -46,7 +46,7 @@ class _Mesh:
     follower: Follower | None = None
     blinking: bool = False
     paused: Follower | None = None  # from before the eyes changed, in case that was a blink
-    routine: bool = False  # whether the mesh ran only because it was due
+    same_skin: bool = False  # whether optical flow has shown this to be the face of the last mesh
 
     @property
     def carried(self) -> bool:
@@ -54,8 +54,8 @@ class _Mesh:
 
     @property
     def needs_check(self) -> bool:
-        """Optical flow carries a face only while the picture stays the same, so it is still the same face."""
-        if self.routine and self.follower is not None:
+        """Whether the face may be another's. Optical flow carries one only while the picture stays the same."""
+        if self.same_skin and self.follower is not None:
             return self.follower.meshes % _CHECK_EVERY_MESHES == 0
         return not self.carried
 
@@ -98,6 +98,8 @@ class FaceFinder:
         for row, (mesh, track) in enumerate(zip(meshes, tracks, strict=True)):
             blinking = track.blinks.update(eye_aspect_ratio(mesh.landmarks_px), step_s)
             faces[row] = faces[row].tracked(track.face_id, blinking=blinking)
+            if mesh.same_skin:
+                track.continuity.vouch_for(faces[row])
             # What was learnt of the face that was here before must not bend this one.
             own = mesh if track.unbroken else _Mesh(mesh.landmarks_px, mesh.box)
             own.blinking = blinking
@@ -164,7 +166,8 @@ class FaceFinder:
         wary = last.blinking or sparing
         carried_px = follower.follow(rgb, wary=wary) if follower else None
         if follower is None or carried_px is None:
-            return self._mesh(rgb, last.box)
+            mesh = self._mesh(rgb, last.box)
+            return mesh and replace(mesh, same_skin=follower is not None and follower.sees_same_skin())
         box = Box.of_landmarks(carried_px)
         if follower.age * (2 if follower.eyes_moved else 1) < self.settings.mesh_period:
             return _Mesh(carried_px, box, follower)
@@ -172,7 +175,7 @@ class FaceFinder:
         if (mesh := self._mesh(rgb, box, mirrored=follower.meshes % 2 == 1)) is None:
             return None
         landmarks_px = follower.merged(carried_px, mesh.landmarks_px)
-        return _Mesh(landmarks_px, Box.of_landmarks(landmarks_px), routine=not follower.eyes_moved)
+        return _Mesh(landmarks_px, Box.of_landmarks(landmarks_px), same_skin=follower.sees_same_skin())
 
     def _search(self, rgb: Array, known: list[_Mesh], *, far: bool, window: Box | None = None) -> list[_Mesh]:
         """Add the faces that the detector finds. After a jump a mesh can stick beside its face: replace that one."""

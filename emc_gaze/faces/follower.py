@@ -29,6 +29,7 @@ _SLIGHT_CHANGE = 0.035  # as by a saccade
 _NOISE_ALLOWANCE = 1.6
 _NOISE_FRAMES = 5
 _LONGEST_BLINK_S = 0.45
+_SAME_SKIN_MISMATCH = 0.7
 
 
 class Follower:
@@ -95,6 +96,10 @@ class Follower:
         if landmarks_px is not None:
             self.age, self._waited_s = 1, 0.0
         return landmarks_px
+
+    def sees_same_skin(self) -> bool:
+        """Whether the brows and the nose in the last frame followed were those of the frame that was meshed."""
+        return self._windows.mismatch() < _SAME_SKIN_MISMATCH
 
     def merged(self, carried_px: Array, meshed_px: Array) -> Array:
         """Their mean, as one mesh's noise would show for many frames. Eyes that have moved keep their new shape."""

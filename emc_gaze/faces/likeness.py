@@ -97,12 +97,12 @@ class Appearance:
 
     def __init__(self) -> None:
         self.signature: Array | None = None
-        self._count = 0
+        self.count = 0
 
     def add(self, signature: Array) -> None:
-        self._count += 1
+        self.count += 1
         usual = signature if self.signature is None else self.signature
-        self.signature = _unit(usual + max(_RECENT_SHARE, 1 / self._count) * (signature - usual))
+        self.signature = _unit(usual + max(_RECENT_SHARE, 1 / self.count) * (signature - usual))
 
 
 def _unit(values: Array) -> Array:

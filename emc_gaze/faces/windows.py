@@ -4,6 +4,8 @@ OpenCV's own wakes its thread pool for ten points, and the threads then spin for
 complex numbers here, because NumPy is slow along an axis of two.
 """
 
+import math
+
 import cv2
 import numpy as np
 
@@ -51,6 +53,7 @@ class Windows:
         slopes -= slopes.mean(axis=2, keepdims=True)  # so that a change of brightness moves nothing
         self._key = wider[:, 1:-1, 1:-1].reshape(len(wider), -1)
         texture = slopes @ slopes.transpose(0, 2, 1) + np.float32(_LEAST_TEXTURE) * np.eye(2, dtype=np.float32)
+        self._slopes, self._residuals = slopes, self._key
         # Written out, because NumPy's inverse wakes OpenBLAS's threads too.
         determinants = texture[:, :1, :1] * texture[:, 1:, 1:] - texture[:, :1, 1:] ** 2
         self._solvers = (texture[:, ::-1, ::-1] * _COFACTOR_SIGNS / determinants) @ slopes
@@ -60,8 +63,15 @@ class Windows:
         flow = guess.astype(np.float32)
         for _ in range(_MAX_ITERATIONS):
             seen = grey_at(rgb, self._points_px + as_complex(flow * self._step_px))
-            step = (self._solvers @ (self._key - seen)[..., None]).ravel()
+            self._residuals = self._key - seen
+            step = (self._solvers @ self._residuals[..., None]).ravel()
             flow += step
             if step @ step < _SETTLED**2 * len(seen):
                 break
         return flow
+
+    def mismatch(self) -> float:
+        """What the last `find` left unexplained, as the shift in samples that would change the windows as much."""
+        return math.sqrt(
+            np.vdot(self._residuals, self._residuals) / (np.vdot(self._slopes, self._slopes) + _LEAST_TEXTURE)
+        )

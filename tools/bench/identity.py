@@ -20,6 +20,7 @@ from emc_gaze.calibration.calibrator import Calibrator
 from emc_gaze.calibration.owners import Owners
 from emc_gaze.calibration.profile import Profile, fit_as_labelled
 from emc_gaze.faces.continuity import Continuity
+from emc_gaze.faces.follower import Follower
 from emc_gaze.faces.likeness import Weights
 from emc_gaze.geometry.mesh import EYE_CENTERS
 from emc_gaze.sources import VideoSource
@@ -174,7 +175,7 @@ def _cost_row(bench: _Bench, path: Path) -> list[str]:
         return wrapper
 
     parts = {Face: ["flattened", "tracked"], Weights: ["signature"], Continuity: ["allows", "likeness", "note"]}
-    parts |= {Calibrator: ["feed", "age"]}
+    parts |= {Follower: ["sees_same_skin"], Calibrator: ["feed", "age"]}
     frames = back_and_forth(path)
     tracker.process(frames[0], 0.0)
     with ExitStack() as patches:
