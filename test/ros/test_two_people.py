@@ -6,13 +6,15 @@ from looks import looks, stranger, together
 from rclpy.action import ActionClient
 from visitor import SETTINGS, Visitor
 
-from emc_gaze import Tracker
+from emc_gaze import CalibrationError, Tracker
 from emc_gaze.calibration.patterns import grid
 from emc_gaze.storage.profile import read_profile
 from emc_gaze.storage.session import load_session
+from emc_gaze.web.commands import call
 from emc_gaze_msgs import srv
 from emc_gaze_msgs.action import Calibrate
 from emc_gaze_msgs.msg import CalibrationMemory, Status
+from emc_gaze_ros.client import GazeClient
 from emc_gaze_ros.links import LATCHED
 
 EMPTY = np.full((480, 640, 3), 120, np.uint8)
@@ -83,6 +85,16 @@ def test_requests_and_gaze_keep_to_the_face_in_view(app):
     assert app.calibration("save", name="ada").status.code == Status.NO_PROFILE
     app.calibration("reset", everyone=True)
     assert latched(app, "calibration/memory") == []
+
+
+def test_the_page_loads_saved_names_but_no_path(app):
+    path = save_profile(ADA, app.folder / "profiles/ada.profile.npz")
+    app.run("calibration")
+    with GazeClient(app.namespace, timeout_s=90) as client:
+        with pytest.raises(CalibrationError, match="There is no profile"):
+            call(client, "load", {"name": str(path)})
+        call(client, "load", {"name": "ada"})
+        assert client.state().profile_name == "ada"
 
 
 def test_a_recording_stops_when_another_takes_the_seat(app):
