@@ -1,6 +1,6 @@
 """Where each person looks, from one ordinary camera."""
 
-from emc_gaze.calibration.profile import Profile
+from emc_gaze.calibration.profiles.profile import Profile
 from emc_gaze.errors import CalibrationError, GazeError
 from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Gaze, Reason

@@ -1,4 +1,4 @@
-"""The four stages in one object: the Python API."""
+"""The Python API."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -7,30 +7,23 @@ from typing import Any
 import numpy as np
 
 from emc_gaze.arrays import Array
-from emc_gaze.calibration.calibrator import AGE_PERIOD_S, Calibrator
-from emc_gaze.calibration.cameras import require_camera
-from emc_gaze.calibration.one_face import of_one_face
-from emc_gaze.calibration.profile import Profile, fit_profile, load_profile, refit_profile
+from emc_gaze.calibration.calibrator import AGE_PERIOD_S
+from emc_gaze.calibration.profiles.cameras import require_camera
+from emc_gaze.calibration.profiles.one_face import of_one_face
+from emc_gaze.calibration.profiles.profile import Profile, fit_profile, load_profile, refit_profile
+from emc_gaze.calibration.profiles.standing import Standing
 from emc_gaze.calibration.ray import gaze_from_features
-from emc_gaze.calibration.standing import Standing
+from emc_gaze.camera.mounting import upright_intrinsics
 from emc_gaze.errors import SettingsError
-from emc_gaze.estimation.estimator import Estimator, read_still
+from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.model import Model
 from emc_gaze.faces.face import Face
-from emc_gaze.faces.finder import FaceFinder
 from emc_gaze.gaze import Gaze
 from emc_gaze.geometry.camera import Intrinsics, Mounting
 from emc_gaze.geometry.screen import Screen, Target
-from emc_gaze.mounting import UprightFinder, upright_intrinsics
+from emc_gaze.pipeline import Pipeline
 from emc_gaze.settings import Settings
-from emc_gaze.smoothing import Smoother
 from emc_gaze.storage.samples import Sample
-
-
-def finder_for(model: Model, settings: Settings, *, first_id: int = 1) -> FaceFinder:
-    """The landmarks stage. With a model that reads landmarks alone, no pixel gets past it."""
-    keep_eye_pixels = settings.keep_eye_pixels and model.fine is not None
-    return UprightFinder(settings, first_id=first_id, keep_eye_pixels=keep_eye_pixels)
 
 
 class Tracker:
@@ -51,10 +44,8 @@ class Tracker:
         self.screen = screen or Screen()
         self.intrinsics = intrinsics
         self.model = Model(self.settings.model)
-        self.finder = finder_for(self.model, self.settings)
-        self.estimator = Estimator(self.model, self.settings)
-        self.calibrator = Calibrator(self.model, self.screen, self.settings)
-        self.smoother = Smoother(self.settings)
+        self.pipeline = Pipeline(self.model, self.screen, self.settings)
+        self.calibrator = self.pipeline.calibrator  # for a `Conductor`
         self.faces: list[Face] = []  # of the frame that `process` saw last
         self._aged_s: float | None = None  # None until the first frame
 
@@ -62,14 +53,13 @@ class Tracker:
         """One gaze for each face in the next frame of a video, scheduled and smoothed; largest face first."""
         if not isinstance(stamp_s, int | float | np.number):
             raise SettingsError(f"A frame's stamp must be a number of seconds, not {stamp_s!r}.")
-        self.faces = self.finder.update(rgb, float(stamp_s), self.intrinsics)
+        self.faces = self.pipeline.find(rgb, float(stamp_s), self.intrinsics)
         self._age(float(stamp_s))
-        self.calibrator.feed(self.faces)
-        return self.smoother.update(self.calibrator.apply(self.estimator.update(self.faces)))
+        return self.pipeline.step(self.faces).gazes
 
     def observe(self, rgb: Array) -> list[Face]:
         """The faces of a still image, largest first, independent of earlier calls."""
-        return self.finder.observe(rgb, self.intrinsics)
+        return self.pipeline.finder.observe(rgb, self.intrinsics)
 
     def estimate(self, face: Face, profile: Profile | None = None) -> Gaze:
         """The best estimate from one frame; uncalibrated without `profile`."""

@@ -8,9 +8,9 @@ from std_msgs.msg import Header
 
 from emc_gaze.attention import AttentionTarget, AttentionTracker, BlinkTracker, FixationTracker, load_targets
 from emc_gaze.attention.targets import checked_targets
-from emc_gaze.bags.messages import attention_targets_from_msg, stamp_s
 from emc_gaze.errors import CalibrationError, ErrorCode, GazeError
 from emc_gaze.gaze import Gaze
+from emc_gaze.messages.decode import attention_targets_from_msg, stamp_s
 from emc_gaze.settings import Settings
 from emc_gaze_msgs import msg, srv
 from emc_gaze_ros.links import ATTENTION, LATCHED, LOCATED_TARGETS, advertise

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextlib import closing
 
 from emc_gaze.arrays import Array
+from emc_gaze.camera.sources import VideoSource
 from emc_gaze.errors import SourceError
-from emc_gaze.sources import VideoSource
 from emc_gaze_ros.options import Options
 
 _RETRY_S = 1.0

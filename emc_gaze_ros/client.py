@@ -14,9 +14,9 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
 from emc_gaze.calibration.conductor import State
-from emc_gaze.calibration.job import Request
-from emc_gaze.calibration.report import Report
-from emc_gaze.calibration.routines import DEFAULT_ROUTINE
+from emc_gaze.calibration.routines.job import Request
+from emc_gaze.calibration.routines.plans import DEFAULT_ROUTINE
+from emc_gaze.calibration.routines.report import Report
 from emc_gaze.calibration.runner import Cue
 from emc_gaze.errors import CalibrationError, ErrorCode
 from emc_gaze.gaze import Gaze

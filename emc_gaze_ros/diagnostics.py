@@ -8,8 +8,8 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
 from std_msgs.msg import Header
 
-from emc_gaze.bags.messages import stamp_s
-from emc_gaze.flow import FlowMeter
+from emc_gaze.camera.flow import FlowMeter
+from emc_gaze.messages.decode import stamp_s
 from emc_gaze_ros.links import FACES, FEATURES, GAZES, IMAGE, RAW_GAZES, Handover, Listener, advertise
 from emc_gaze_ros.stage import StageNode
 

@@ -9,12 +9,12 @@ from rclpy.exceptions import InvalidTopicNameException
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header, String
 
-from emc_gaze import humans
 from emc_gaze.arrays import Array
 from emc_gaze.attention import CAMERA, Attention
 from emc_gaze.attention.targets import face_id_of
 from emc_gaze.clock import MAX_GAP_S
 from emc_gaze.faces.face import Face
+from emc_gaze.messages import humans
 from emc_gaze_ros.links import ATTENTION, LATCHED, advertise
 from emc_gaze_ros.messages.images import image_to_msg
 from emc_gaze_ros.stage import StageNode

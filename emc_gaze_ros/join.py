@@ -7,7 +7,7 @@ from typing import Any
 
 from std_msgs.msg import Header
 
-from emc_gaze.mounting import upright_image
+from emc_gaze.camera.mounting import upright_image
 from emc_gaze_ros.links import IMAGE, Link
 from emc_gaze_ros.messages.images import driver_format
 from emc_gaze_ros.stage import StageNode

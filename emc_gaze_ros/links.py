@@ -10,7 +10,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from emc_gaze.bags.messages import (
+from emc_gaze.messages.decode import (
     attention_targets_from_msg,
     faces_from_msg,
     gaze_from_msg,

@@ -10,13 +10,13 @@ from typing import Any
 from rclpy.clock import Clock, ClockType
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from emc_gaze.bags.fields import event_fields, memory_fields
-from emc_gaze.bags.messages import EVENTS, MEMORY, event_from_msg, memory_from_msg
 from emc_gaze.calibration.conductor import Conductor
-from emc_gaze.calibration.events import Event
-from emc_gaze.calibration.memory import Memoriser, Restorer
-from emc_gaze.calibration.replay import Replay
+from emc_gaze.calibration.replay.events import Event
+from emc_gaze.calibration.replay.memory import Memoriser, Restorer
+from emc_gaze.calibration.replay.repeater import Replay
 from emc_gaze.faces.face import Face
+from emc_gaze.messages.decode import EVENTS, MEMORY, event_from_msg, memory_from_msg
+from emc_gaze.messages.encode import event_fields, memory_fields
 from emc_gaze_msgs.msg import CalibrationEvent, CalibrationMemory
 from emc_gaze_ros.links import LATCHED
 from emc_gaze_ros.messages.common import message_of

@@ -13,11 +13,11 @@ from rclpy.publisher import Publisher
 from rosgraph_msgs.msg import Clock
 
 from emc_gaze.bags import types
-from emc_gaze.bags.fields import image_fields
-from emc_gaze.bags.messages import COMPRESSED, stamp_s
 from emc_gaze.bags.reader import Bag, Record, Role
+from emc_gaze.camera.images import MIN_SIDE_PX
 from emc_gaze.errors import StorageError
-from emc_gaze.images import MIN_SIDE_PX
+from emc_gaze.messages.decode import COMPRESSED, stamp_s
+from emc_gaze.messages.encode import image_fields
 from emc_gaze_ros.options import Options
 
 _TICK_S = 0.02

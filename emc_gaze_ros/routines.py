@@ -9,8 +9,8 @@ from rclpy.clock import Clock, ClockType
 from rclpy.task import Future
 
 from emc_gaze.calibration.conductor import Conductor
-from emc_gaze.calibration.job import Job
-from emc_gaze.calibration.standing import Standing
+from emc_gaze.calibration.profiles.standing import Standing
+from emc_gaze.calibration.routines.job import Job
 from emc_gaze.errors import GazeError
 from emc_gaze.faces.face import Face
 from emc_gaze_msgs.action import Calibrate

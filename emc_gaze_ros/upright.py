@@ -8,8 +8,8 @@ from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
+from emc_gaze.camera.mounting import upright_frame_id
 from emc_gaze.geometry.transform import Transform
-from emc_gaze.mounting import upright_frame_id
 from emc_gaze.settings import Settings
 from emc_gaze_ros.links import LATCHED, advertise
 from emc_gaze_ros.messages.transforms import transform_to_msg

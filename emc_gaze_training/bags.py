@@ -11,20 +11,21 @@ import cv2
 import numpy as np
 
 from emc_gaze.arrays import Array
-from emc_gaze.bags import fields, types
-from emc_gaze.bags.fields import Fields
+from emc_gaze.bags import types
 from emc_gaze.bags.reader import Role
 from emc_gaze.bags.writer import BagWriter, write_bag
-from emc_gaze.calibration.events import Event
-from emc_gaze.calibration.memory import KeptProfile, Memory
+from emc_gaze.calibration.replay.events import Event
+from emc_gaze.calibration.replay.memory import KeptProfile, Memory
+from emc_gaze.camera.sources import VideoSource
 from emc_gaze.faces.face import Face
 from emc_gaze.faces.finder import FaceFinder
 from emc_gaze.gaze import Gaze, Reason
 from emc_gaze.geometry.camera import Intrinsics
 from emc_gaze.geometry.screen import Point, Screen, Target
+from emc_gaze.messages import encode
+from emc_gaze.messages.encode import Fields
 from emc_gaze.paths import DEMO_CLIP
 from emc_gaze.settings import Settings, refuse_unknown
-from emc_gaze.sources import VideoSource
 from emc_gaze.storage.samples import Sample
 
 START_S = 1_700_000_000  # ROS takes a time of zero for one that is not set
@@ -96,7 +97,7 @@ class _Recorder:
         self._settings = Settings(keep_eye_pixels=content != "landmarks")
         self._finder = FaceFinder(self._settings)
         self._targets = [
-            {"name": f"dot {number}", "pose": {"position": fields.axes_fields(position_m), "orientation": {"w": 1}}}
+            {"name": f"dot {number}", "pose": {"position": encode.axes_fields(position_m), "orientation": {"w": 1}}}
             for number, position_m in enumerate(map(script.screen.plane.position_m, script.validation), 1)
         ]
         self._grid: list[Sample] = []
@@ -126,10 +127,10 @@ class _Recorder:
             samples=samples,
             stamp_s=self._stamp_s,
         )
-        self._write(Role.EVENTS, fields.event_fields(event, "simulator"))
+        self._write(Role.EVENTS, encode.event_fields(event, "simulator"))
         self._grid += samples * calibrates
         if look + 1 == grid_count and self._grid:
-            self._write(Role.MEMORY, fields.memory_fields(self._memory()))
+            self._write(Role.MEMORY, encode.memory_fields(self._memory()))
             self._grid = []
 
     def _film(self, exposures: Iterable[Exposure], trial: str) -> list[list[Face]]:
@@ -148,20 +149,20 @@ class _Recorder:
         return frames
 
     def _write_frame(self, exposure: Exposure) -> None:
-        header, rgb = {"header": fields.header_fields(self._stamp_s, _FRAME_ID)}, exposure.rgb
-        self._write(Role.TRUTH, header | {"gazes": [header | fields.gaze_fields(exposure.truth)]})
+        header, rgb = {"header": encode.header_fields(self._stamp_s, _FRAME_ID)}, exposure.rgb
+        self._write(Role.TRUTH, header | {"gazes": [header | encode.gaze_fields(exposure.truth)]})
         if self._content == "jpeg":
             jpeg = cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 95])[1]
             image = header | {"format": "rgb8; jpeg compressed bgr8", "data": jpeg}
             self._write(Role.IMAGES, image, "/compressed", types.COMPRESSED_IMAGE)
         elif self._content == "raw":
-            self._write(Role.IMAGES, header | fields.image_fields(rgb))
+            self._write(Role.IMAGES, header | encode.image_fields(rgb))
         self._write(Role.TARGETS, header | {"targets": self._targets})
         self._faces = self._finder.update(rgb, self._stamp_s, self._script.camera)
         if self._content in ("jpeg", "raw"):
             self._write(Role.CAMERA_INFO, header | _camera_info_fields(self._script.camera))
         else:
-            self._write(Role.FACES, header | {"faces": [*map(fields.face_fields, self._faces)]})
+            self._write(Role.FACES, header | {"faces": [*map(encode.face_fields, self._faces)]})
 
     def _memory(self) -> Memory:
         screen, owner = self._script.screen, self._grid[-1].face.face_id

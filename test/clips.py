@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
+from emc_gaze.camera.sources import VideoSource
 from emc_gaze.faces.finder import FaceFinder
 from emc_gaze.geometry.angles import angle_between_rad
 from emc_gaze.paths import DEMO_CLIP
-from emc_gaze.sources import VideoSource
 
 
 @cache

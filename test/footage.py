@@ -9,9 +9,9 @@ from pathlib import Path
 from rosbags.rosbag2 import Writer
 
 from emc_gaze import Tracker
+from emc_gaze.analysis.evaluation import evaluate_bag
 from emc_gaze.bags import definitions
 from emc_gaze.bags.decoder import Decoder
-from emc_gaze.bags.evaluation import evaluate_bag
 from emc_gaze.bags.playback import Playback
 from emc_gaze.bags.reader import Bag
 from emc_gaze.bags.releases import Decoders

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from emc_gaze import Screen
+from emc_gaze.camera.sources import VideoSource
 from emc_gaze.faces.finder import FaceFinder
-from emc_gaze.sources import VideoSource
 
 DATA = Path(__file__).parent / "data"
 

@@ -17,7 +17,7 @@ import cv2
 import numpy as np
 import typer
 
-from emc_gaze.calibration.patterns import grid
+from emc_gaze.calibration.routines.patterns import grid
 from emc_gaze.geometry.screen import Point, Screen
 from emc_gaze_training.simulator import (
     Look,

@@ -12,7 +12,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.interfaces.typing import Typesdict
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from emc_gaze.bags.fields import Fields
+from emc_gaze.messages.encode import Fields
 
 _ASSETS = files("emc_gaze") / "assets"
 _STANDARD_DEFAULTS = {"geometry_msgs/msg/Quaternion": {"w": 1.0}}  # rosbags keeps no defaults

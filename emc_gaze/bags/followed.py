@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from emc_gaze.bags.playback import Item
-from emc_gaze.calibration.events import Event
-from emc_gaze.calibration.following import eyes_followed
-from emc_gaze.calibration.profile import Profile
-from emc_gaze.calibration.recording import part_of
+from emc_gaze.calibration.fit.following import eyes_followed
+from emc_gaze.calibration.profiles.profile import Profile
+from emc_gaze.calibration.replay.events import Event
+from emc_gaze.calibration.routines.recording import part_of
 from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.model import Model
 

@@ -6,16 +6,17 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from emc_gaze.attention.targets import AttentionTarget, face_id_of
-from emc_gaze.bags import messages, types
+from emc_gaze.bags import types
 from emc_gaze.bags.reader import Bag, Record, Role
 from emc_gaze.calibration.conductor import Conductor
-from emc_gaze.calibration.events import Event
-from emc_gaze.calibration.profile import Profile
-from emc_gaze.calibration.replay import Replay
+from emc_gaze.calibration.profiles.profile import Profile
+from emc_gaze.calibration.replay.events import Event
+from emc_gaze.calibration.replay.repeater import Replay
 from emc_gaze.clock import capture_time_s
 from emc_gaze.errors import GazeError, ImageError, StorageError
 from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Gaze
+from emc_gaze.messages import decode
 from emc_gaze.text import is_one_line
 from emc_gaze.tracker import Tracker
 
@@ -71,7 +72,7 @@ class Playback:
             if record.role is self.bag.frames_role:
                 yield from self._track(record)
             elif record.role in (Role.EVENTS, Role.MEMORY):
-                read = messages.event_from_msg if record.role is Role.EVENTS else messages.memory_from_msg
+                read = decode.event_from_msg if record.role is Role.EVENTS else decode.memory_from_msg
                 self._replay.add(read(record.message()))
             else:
                 self._note(record)
@@ -90,15 +91,15 @@ class Playback:
         try:
             message = record.message()
             if record.role is Role.CAMERA_INFO:
-                self.tracker.intrinsics = messages.intrinsics_from_camera_info(message, self.bag.frames_topic)
+                self.tracker.intrinsics = decode.intrinsics_from_camera_info(message, self.bag.frames_topic)
             elif record.role is Role.TRIAL:
                 name = "".join(char if is_one_line(char) else " " for char in message.data[:_MAX_TRIAL_NAME])
                 self._markers.append(Marker(record.time_ns * 1e-9, name.strip()))
             elif record.role is Role.TARGETS:
-                located = messages.attention_targets_from_msg(message)
+                located = decode.attention_targets_from_msg(message)
                 self._targets = [target for target in located if face_id_of(target.name) is None]
             else:
-                self._truths = messages.gazes_from_msg(message)
+                self._truths = decode.gazes_from_msg(message)
         except GazeError as error:
             self._count(error)
 
@@ -107,7 +108,7 @@ class Playback:
         faces = None
         try:
             message = record.message()
-            stamp_s = messages.stamp_s(message.header)
+            stamp_s = decode.stamp_s(message.header)
             faces = self._faces(message, stamp_s)
         except (ImageError, StorageError, ValueError) as error:
             self._count(error)
@@ -119,27 +120,25 @@ class Playback:
         if faces is not None:
             self._readable += 1
             yield from self._replay.see(faces, stamp_s, self._time_s)
-            self._see(faces)
-            features = self.tracker.estimator.update(faces)
-            self._conductor.see(features, self._time_s)
-            gazes = self.tracker.smoother.update(self.tracker.calibrator.apply(features))
+            step = self.tracker.pipeline.step(faces)
+            self._conductor.see(step.features, self._time_s)
+            self._count_if_withheld()
             truths = [truth for truth in self._truths if truth.stamp_s == stamp_s]
-            frame = replace(frame, gazes=gazes, truths=truths, targets=self._targets)
+            frame = replace(frame, gazes=step.gazes, truths=truths, targets=self._targets)
         yield frame
 
-    def _see(self, faces: list[Face]) -> None:
-        self.tracker.calibrator.feed(faces)
-        standing, note = self.tracker.calibrator.owners.standing()
+    def _count_if_withheld(self) -> None:
+        standing, note = self.tracker.standing()
         if standing.is_withheld:
             self.withheld[note] += 1
 
     def _faces(self, message: Any, stamp_s: float) -> list[Face]:
         tracker, kind = self.tracker, self.bag.frames_kind
         if kind == types.FACES:
-            faces = messages.faces_from_msg(message)
+            faces = decode.faces_from_msg(message)
             return faces if tracker.settings.keep_eye_pixels else [replace(face, eye_region=None) for face in faces]
-        decode = messages.image_from_msg if kind == types.IMAGE else messages.image_from_compressed_msg
-        return tracker.finder.update(decode(message), stamp_s, tracker.intrinsics)
+        read = decode.image_from_msg if kind == types.IMAGE else decode.image_from_compressed_msg
+        return tracker.pipeline.find(read(message), stamp_s, tracker.intrinsics)
 
     def _count(self, error: Exception) -> None:
         known = str(error) in self.problems or len(self.problems) < _MAX_PROBLEMS

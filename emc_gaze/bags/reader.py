@@ -11,10 +11,10 @@ from typing import Any
 
 from emc_gaze.bags import types
 from emc_gaze.bags.decoder import Decoder
-from emc_gaze.bags.messages import EVENTS, MEMORY, camera_info_beside
 from emc_gaze.bags.releases import Decoders
 from emc_gaze.bags.storage import Storage
 from emc_gaze.errors import SettingsError, StorageError
+from emc_gaze.messages.decode import EVENTS, MEMORY, camera_info_beside
 from emc_gaze.paths import user_path
 
 # A calibration message is recorded some frames after the one that it belongs to. Read early, it can wait for that one.

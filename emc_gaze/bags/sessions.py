@@ -7,9 +7,9 @@ import numpy as np
 
 from emc_gaze.arrays import Array
 from emc_gaze.bags.playback import Item
-from emc_gaze.calibration.events import Event
-from emc_gaze.calibration.one_face import signature_of
-from emc_gaze.calibration.profile import Profile
+from emc_gaze.calibration.profiles.one_face import signature_of
+from emc_gaze.calibration.profiles.profile import Profile
+from emc_gaze.calibration.replay.events import Event
 from emc_gaze.faces.likeness import SAME_FACE
 from emc_gaze.geometry.screen import Screen
 from emc_gaze.storage.samples import Sample

@@ -3,7 +3,7 @@
 from rosbags.typesys.store import Typestore
 
 from emc_gaze.bags.definitions import today
-from emc_gaze.bags.fields import Fields
+from emc_gaze.messages.encode import Fields
 
 IMAGE, COMPRESSED_IMAGE = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO, STRING, TF = "sensor_msgs/msg/CameraInfo", "std_msgs/msg/String", "tf2_msgs/msg/TFMessage"

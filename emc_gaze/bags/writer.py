@@ -9,8 +9,8 @@ from rosbags.interfaces import Connection, Qos, QosDurability, QosHistory, QosLi
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from emc_gaze.bags import types
-from emc_gaze.bags.fields import Fields
 from emc_gaze.errors import StorageError
+from emc_gaze.messages.encode import Fields
 from emc_gaze.paths import user_path
 from emc_gaze.settings import refuse_unknown
 

@@ -1,1 +1,8 @@
-"""From features to gaze: ridge heads, and how their samples are gathered."""
+"""From features to gaze, with each face's own profile."""
+
+from emc_gaze.calibration.calibrator import Calibrator
+from emc_gaze.calibration.conductor import Conductor, State
+from emc_gaze.calibration.routines.job import Request
+from emc_gaze.calibration.runner import Cue
+
+__all__ = ["Calibrator", "Conductor", "Cue", "Request", "State"]

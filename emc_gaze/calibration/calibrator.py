@@ -7,15 +7,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from emc_gaze.calibration.cameras import require_camera
-from emc_gaze.calibration.collection import Collection
-from emc_gaze.calibration.draft import Draft
-from emc_gaze.calibration.events import Event
 from emc_gaze.calibration.gaps import RunningGap
-from emc_gaze.calibration.owners import Calibration, Owners
-from emc_gaze.calibration.profile import Profile, load_profile
+from emc_gaze.calibration.profiles.cameras import require_camera
+from emc_gaze.calibration.profiles.owners import Calibration, Owners
+from emc_gaze.calibration.profiles.profile import Profile, load_profile
+from emc_gaze.calibration.profiles.standing import Standing
 from emc_gaze.calibration.ray import gaze_from_features
-from emc_gaze.calibration.standing import Standing
+from emc_gaze.calibration.replay.events import Event
+from emc_gaze.calibration.routines.collection import Collection
+from emc_gaze.calibration.routines.draft import Draft
 from emc_gaze.errors import CalibrationError, ErrorCode, SettingsError, StorageError
 from emc_gaze.estimation.features import Features
 from emc_gaze.estimation.model import Model

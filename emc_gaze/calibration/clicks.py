@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from emc_gaze.arrays import Array
-from emc_gaze.calibration.head import RidgeHead
-from emc_gaze.calibration.profile import Profile
+from emc_gaze.calibration.fit.head import RidgeHead
+from emc_gaze.calibration.fit.rls import Observation, RobustRls
+from emc_gaze.calibration.fit.screen_fit import target_angles
+from emc_gaze.calibration.profiles.profile import Profile
 from emc_gaze.calibration.ray import gaze_from_features
-from emc_gaze.calibration.rls import Observation, RobustRls
-from emc_gaze.calibration.screen_fit import target_angles
 from emc_gaze.estimation.features import Features, Reading
 from emc_gaze.geometry.angles import angles_from_direction
 from emc_gaze.geometry.screen import Plane, Point

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from emc_gaze.calibration.calibrator import Calibrator, as_calibration_error
 from emc_gaze.calibration.clicks import Clicks
-from emc_gaze.calibration.events import CLICK, FORGET_CLICKS, Event
-from emc_gaze.calibration.job import Job, Request
-from emc_gaze.calibration.profile import Profile
-from emc_gaze.calibration.standing import Standing
-from emc_gaze.calibration.touch_up import TOUCH_UP
+from emc_gaze.calibration.fit.touch_up import TOUCH_UP
+from emc_gaze.calibration.profiles.profile import Profile
+from emc_gaze.calibration.profiles.standing import Standing
+from emc_gaze.calibration.replay.events import CLICK, FORGET_CLICKS, Event
+from emc_gaze.calibration.routines.job import Job, Request
 from emc_gaze.errors import CalibrationError, ErrorCode
 from emc_gaze.estimation.features import Features
 from emc_gaze.faces.face import Face

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from emc_gaze.arrays import Array
-from emc_gaze.calibration.profile import Profile
+from emc_gaze.calibration.profiles.profile import Profile
 from emc_gaze.calibration.ray import branch_gap
 from emc_gaze.estimation.features import Features
 from emc_gaze.gaze import Reason

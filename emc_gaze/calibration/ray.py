@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from emc_gaze.arrays import Array, unit
-from emc_gaze.calibration.head import RidgeHead
-from emc_gaze.calibration.profile import Profile
+from emc_gaze.calibration.fit.head import RidgeHead
+from emc_gaze.calibration.profiles.profile import Profile
 from emc_gaze.estimation.features import Features, Reading
 from emc_gaze.gaze import Gaze, Reason
 from emc_gaze.geometry.angles import direction_from_angles

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from emc_gaze.calibration.collection import Collection
-from emc_gaze.calibration.draft import Draft
-from emc_gaze.calibration.routines import Step, Task
+from emc_gaze.calibration.routines.collection import Collection
+from emc_gaze.calibration.routines.draft import Draft
+from emc_gaze.calibration.routines.plans import Step, Task
 from emc_gaze.clock import capture_time_s
 from emc_gaze.errors import CalibrationError, ErrorCode
 from emc_gaze.estimation.estimator import read_still

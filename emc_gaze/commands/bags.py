@@ -9,14 +9,14 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
+from emc_gaze.analysis.evaluation import evaluate_bag
+from emc_gaze.analysis.summary import summary
 from emc_gaze.attention import load_targets
-from emc_gaze.bags.evaluation import evaluate_bag
 from emc_gaze.bags.followed import only_followed
 from emc_gaze.bags.playback import Frame, Item, Playback
 from emc_gaze.bags.reader import Bag
 from emc_gaze.bags.sessions import sessions_of
-from emc_gaze.bags.summary import summary
-from emc_gaze.calibration.profile import load_profile
+from emc_gaze.calibration.profiles.profile import load_profile
 from emc_gaze.errors import SettingsError, StorageError
 from emc_gaze.paths import user_path
 from emc_gaze.settings import Settings

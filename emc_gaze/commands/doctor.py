@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from emc_gaze.checks import Verdict, check_camera, check_libraries, check_ros, check_tracker
+from emc_gaze.commands.checks import Verdict, check_camera, check_libraries, check_ros, check_tracker
 from emc_gaze.paths import DEMO_CLIP
 
 _COLOURS = {Verdict.OK: "green", Verdict.NOTE: "yellow", Verdict.PROBLEM: "red"}

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from emc_gaze.faces.litert_backend import get_task
+from emc_gaze.faces.backends.litert import get_task
 
 
 def get_landmarker(

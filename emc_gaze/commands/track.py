@@ -14,13 +14,13 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from emc_gaze.arrays import Array
+from emc_gaze.camera.mounting import upright_image
+from emc_gaze.camera.overlay import draw_gaze
+from emc_gaze.camera.sources import VideoSource
 from emc_gaze.errors import SettingsError, SourceError, StorageError
 from emc_gaze.geometry.camera import DEFAULT_FOV_DEG
 from emc_gaze.geometry.screen import Screen
-from emc_gaze.mounting import upright_image
-from emc_gaze.overlay import draw_gaze
 from emc_gaze.paths import DEMO_CLIP, user_path
-from emc_gaze.sources import VideoSource
 from emc_gaze.storage.table import GazeTable
 from emc_gaze.tracker import Tracker
 

@@ -9,8 +9,8 @@ from emc_gaze.arrays import Array
 from emc_gaze.clock import FrameClock
 from emc_gaze.errors import ModelError
 from emc_gaze.estimation.features import Features, Reading
-from emc_gaze.estimation.lids import LidWatch
 from emc_gaze.estimation.model import Model
+from emc_gaze.eyes.lids import LidWatch
 from emc_gaze.faces.face import MIN_EYE_SPAN_PX, Face
 from emc_gaze.gaze import Reason
 from emc_gaze.geometry.mesh import PUPIL_OFFSET

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from emc_gaze.arrays import Array
-from emc_gaze.faces.backend import warp
+from emc_gaze.faces.box import warp
 from emc_gaze.faces.face import EyeRegion, Face
 from emc_gaze.geometry.mesh import EYE_CENTERS, PUPILS
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from emc_gaze.arrays import Array
-from emc_gaze.faces.blink import eyes_nearly_shut
+from emc_gaze.eyes.aperture import eyes_nearly_shut
 from emc_gaze.faces.face import Face
 from emc_gaze.faces.likeness import Appearance
 

@@ -9,17 +9,18 @@ import cv2
 import numpy as np
 
 from emc_gaze.arrays import Array
+from emc_gaze.camera.images import checked_rgb
 from emc_gaze.clock import NOMINAL_STEP_S, FrameClock
 from emc_gaze.errors import SettingsError
-from emc_gaze.faces.backend import Box, open_backend
-from emc_gaze.faces.blink import eye_aspect_ratio, eyes_shut
+from emc_gaze.eyes.aperture import eye_aspect_ratio, eyes_shut
+from emc_gaze.faces.backends.protocol import open_backend
+from emc_gaze.faces.box import Box
 from emc_gaze.faces.continuity import Glimpse
 from emc_gaze.faces.face import Face, cut_eye_region
 from emc_gaze.faces.follower import Follower
 from emc_gaze.faces.identity import Identities
 from emc_gaze.geometry.camera import Intrinsics, Mounting
 from emc_gaze.geometry.mesh import MIRRORED
-from emc_gaze.images import checked_rgb
 from emc_gaze.settings import Settings
 
 # Distances between boxes, in box sides.

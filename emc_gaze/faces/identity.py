@@ -10,8 +10,8 @@ from scipy.optimize import linear_sum_assignment
 
 from emc_gaze.arrays import Array
 from emc_gaze.clock import MAX_GAP_S
-from emc_gaze.faces.backend import Box
-from emc_gaze.faces.blink import BlinkDetector
+from emc_gaze.eyes.aperture import BlinkDetector
+from emc_gaze.faces.box import Box
 from emc_gaze.faces.continuity import Continuity, Glimpse
 
 _MAX_COST = 1.0

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
-from emc_gaze.calibration.job import Request
-from emc_gaze.calibration.report import Report
+from emc_gaze.calibration.routines.job import Request
+from emc_gaze.calibration.routines.report import Report
 from emc_gaze.calibration.runner import Cue
 from emc_gaze.errors import CalibrationError, ErrorCode, SettingsError
 from emc_gaze.geometry.screen import Point, Screen, Target

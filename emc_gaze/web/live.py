@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from emc_gaze.arrays import Array
+from emc_gaze.camera.overlay import ray_px
 from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Gaze
 from emc_gaze.geometry.mesh import EYE_CORNERS, LOWER_LIDS, PUPILS, UPPER_LIDS
-from emc_gaze.overlay import ray_px
 from emc_gaze.web.feed import Feed
 from emc_gaze.web.seating import distance_advice, light_advice, position_advice
 

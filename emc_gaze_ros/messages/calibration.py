@@ -2,10 +2,10 @@
 
 import math
 
-from emc_gaze.bags.fields import target_fields
-from emc_gaze.calibration.profile import Profile
+from emc_gaze.calibration.profiles.profile import Profile
 from emc_gaze.errors import CalibrationError, ErrorCode, GazeError
 from emc_gaze.geometry.screen import Target
+from emc_gaze.messages.encode import target_fields
 from emc_gaze_msgs import msg
 from emc_gaze_ros.messages.common import message_of
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from emc_gaze.arrays import Array
-from emc_gaze.bags.fields import Fields
-from emc_gaze.bags.messages import stamp_s, xyz_from_msg
+from emc_gaze.messages.decode import stamp_s, xyz_from_msg
+from emc_gaze.messages.encode import Fields
 
 __all__ = ["message_of", "sequence", "stamp_s", "xyz_from_msg", "xyz_to_msg"]
 

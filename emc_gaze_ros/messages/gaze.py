@@ -2,8 +2,8 @@
 
 from std_msgs.msg import Header
 
-from emc_gaze.bags.fields import gaze_fields
 from emc_gaze.gaze import Gaze
+from emc_gaze.messages.encode import gaze_fields
 from emc_gaze_msgs import msg
 from emc_gaze_ros.messages.common import message_of
 

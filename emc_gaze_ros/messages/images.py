@@ -8,8 +8,8 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from emc_gaze.arrays import Array
-from emc_gaze.bags.fields import image_fields
-from emc_gaze.bags.messages import COMPRESSED, image_from_compressed_msg, image_from_msg
+from emc_gaze.messages.decode import COMPRESSED, image_from_compressed_msg, image_from_msg
+from emc_gaze.messages.encode import image_fields
 from emc_gaze_ros.messages.common import message_of
 
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import fields
 from typing import Any
 
-from emc_gaze.bags.fields import screen_fields
-from emc_gaze.bags.messages import face_id_from_msg, screen_from_msg
 from emc_gaze.calibration.conductor import State
-from emc_gaze.calibration.job import Request
-from emc_gaze.calibration.report import Report, TargetReport
+from emc_gaze.calibration.routines.job import Request
+from emc_gaze.calibration.routines.report import Report, TargetReport
 from emc_gaze.calibration.runner import Cue
 from emc_gaze.geometry.screen import Point, Screen
+from emc_gaze.messages.decode import face_id_from_msg, screen_from_msg
+from emc_gaze.messages.encode import screen_fields
 from emc_gaze_msgs import msg
 from emc_gaze_msgs.action import Calibrate
 from emc_gaze_ros.messages.common import message_of

@@ -10,15 +10,15 @@ from rclpy.clock import Clock, ClockType
 from rclpy.task import Future
 from std_msgs.msg import Header
 
-from emc_gaze.bags.messages import face_id_from_msg, screen_from_msg, stamp_s, target_from_msg
 from emc_gaze.calibration.calibrator import AGE_PERIOD_S, Calibrator
-from emc_gaze.calibration.collection import Collection
 from emc_gaze.calibration.conductor import Conductor
 from emc_gaze.calibration.moving_screen import apply_at
+from emc_gaze.calibration.routines.collection import Collection
 from emc_gaze.errors import GazeError
 from emc_gaze.estimation.features import Features
 from emc_gaze.estimation.model import Model
 from emc_gaze.faces.face import Face
+from emc_gaze.messages.decode import face_id_from_msg, screen_from_msg, stamp_s, target_from_msg
 from emc_gaze.settings import Settings
 from emc_gaze_msgs import srv
 from emc_gaze_ros.links import FACES, FEATURES, RAW_GAZES, Handover

@@ -9,9 +9,9 @@ from visualization_msgs.msg import MarkerArray
 
 from emc_gaze.arrays import Array
 from emc_gaze.attention import Attention, AttentionTarget
+from emc_gaze.camera.overlay import draw_gaze
 from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Gaze
-from emc_gaze.overlay import draw_gaze
 from emc_gaze_ros.join import Join
 from emc_gaze_ros.links import ATTENTION, FACES, GAZES, IMAGE, LOCATED_TARGETS, Handover, advertise
 from emc_gaze_ros.messages.common import sequence

@@ -12,7 +12,7 @@ from emc_gaze.clock import MAX_GAP_S
 from emc_gaze.errors import SettingsError
 from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Gaze
-from emc_gaze.humans import face_pose, gaze_pose, hri_id
+from emc_gaze.messages.humans import face_pose, gaze_pose, hri_id
 from emc_gaze_ros.join import Join
 from emc_gaze_ros.links import FACES, GAZES, IMAGE, Handover, advertise
 from emc_gaze_ros.messages.transforms import transform_to_msg

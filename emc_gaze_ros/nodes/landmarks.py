@@ -7,12 +7,12 @@ from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
 from emc_gaze.arrays import Array
-from emc_gaze.bags.messages import camera_info_beside, intrinsics_from_camera_info, stamp_s
 from emc_gaze.errors import SettingsError
 from emc_gaze.estimation.model import Model
 from emc_gaze.geometry.camera import Intrinsics
+from emc_gaze.messages.decode import camera_info_beside, intrinsics_from_camera_info, stamp_s
+from emc_gaze.pipeline import finder_for
 from emc_gaze.settings import Settings
-from emc_gaze.tracker import finder_for
 from emc_gaze_ros.links import FACES, IMAGE, RAW_GAZES, Handover
 from emc_gaze_ros.memory import Backup
 from emc_gaze_ros.messages.images import driver_format

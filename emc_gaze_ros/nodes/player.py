@@ -9,9 +9,9 @@ from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
 
-from emc_gaze.bags.messages import camera_info_beside
 from emc_gaze.bags.reader import Bag, Role
 from emc_gaze.errors import SettingsError
+from emc_gaze.messages.decode import camera_info_beside
 from emc_gaze_ros.links import GAZES, Handover
 from emc_gaze_ros.playing import Playing, played_image_topic
 from emc_gaze_ros.stage import StageNode

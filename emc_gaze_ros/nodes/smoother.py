@@ -5,9 +5,9 @@ import time
 from std_msgs.msg import Header
 
 from emc_gaze.clock import MAX_GAP_S
+from emc_gaze.filters.smoother import Smoother
 from emc_gaze.gaze import Gaze
 from emc_gaze.settings import Settings
-from emc_gaze.smoothing import Smoother
 from emc_gaze_ros.attention import AttentionServer
 from emc_gaze_ros.links import GAZE, GAZES, RAW_GAZES, Handover
 from emc_gaze_ros.options import Options

@@ -9,7 +9,7 @@ from typing import Any
 from ament_index_python import get_package_share_path
 
 from emc_gaze.arrays import Array
-from emc_gaze.mounting import upright_image
+from emc_gaze.camera.mounting import upright_image
 from emc_gaze.web.feed import Feed
 from emc_gaze.web.live import LiveView
 from emc_gaze.web.server import PageServer

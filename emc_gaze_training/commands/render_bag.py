@@ -8,8 +8,8 @@ import typer
 from rich.console import Console
 from rich.progress import track
 
-from emc_gaze.calibration.patterns import grid
-from emc_gaze.calibration.routines import VALIDATION_POINTS
+from emc_gaze.calibration.routines.patterns import grid
+from emc_gaze.calibration.routines.plans import VALIDATION_POINTS
 from emc_gaze.gaze import Gaze, Reason
 
 _GRID_LOOK_S, _VALIDATION_LOOK_S = 0.9, 1.1

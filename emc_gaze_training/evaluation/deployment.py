@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from emc_gaze.calibration.profile import fit_as_labelled
+from emc_gaze.calibration.profiles.profile import fit_as_labelled
 from emc_gaze.calibration.ray import gaze_from_features
 from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.model import Model

@@ -8,9 +8,9 @@ from typing import Protocol
 import numpy as np
 
 from emc_gaze.arrays import Array
-from emc_gaze.calibration.profile import fit_as_labelled
+from emc_gaze.calibration.fit.ridge import solve
+from emc_gaze.calibration.profiles.profile import fit_as_labelled
 from emc_gaze.calibration.ray import gaze_from_features
-from emc_gaze.calibration.ridge import solve
 from emc_gaze.errors import ModelError
 from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.features import Features

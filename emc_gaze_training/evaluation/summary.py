@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from emc_gaze.arrays import Array
-from emc_gaze.calibration.patterns import POSE_HOLDS
+from emc_gaze.calibration.routines.patterns import POSE_HOLDS
 from emc_gaze_training.evaluation.scoring import TRAITS
 from emc_gaze_training.evaluation.trial import MOVED_PHASES, PURSUIT, STILL_PHASES
 

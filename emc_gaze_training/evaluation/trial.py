@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from emc_gaze.arrays import Array, unit
-from emc_gaze.calibration.patterns import POSE_HOLDS
+from emc_gaze.calibration.routines.patterns import POSE_HOLDS
 from emc_gaze.geometry.angles import angle_between_rad
 from emc_gaze.storage.session import Session
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from emc_gaze.calibration.head import HEAD_SCALES, MAX_HEAD_CORRECTION_RAD
-from emc_gaze.calibration.observations import MIN_TRUST, USUAL_SPREAD_RAD
+from emc_gaze.calibration.fit.head import HEAD_SCALES, MAX_HEAD_CORRECTION_RAD
+from emc_gaze.calibration.fit.observations import MIN_TRUST, USUAL_SPREAD_RAD
 from emc_gaze.estimation.model import Priors
 from emc_gaze_training.data.episodes import Episodes
 from emc_gaze_training.networks.branch import BranchOutput
@@ -29,7 +29,7 @@ _UNUSED_VARIANCE = 1e6
 
 
 def solve(features: Tensor, coupled: Tensor, residuals: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
-    """`emc_gaze.calibration.ridge.solve` with a batch axis: gives the weights (B, D, 2) and the shared ones (B, P)."""
+    """`emc_gaze.calibration.fit.ridge.solve` with a batch axis: the weights (B, D, 2) and the shared ones (B, P)."""
     features, columns = features.double(), coupled.double().flatten(1, 2)
     per_axis = features @ features.mT + noise.double()
     both_axes = per_axis[:, :, None, :, None] * torch.eye(2, device=features.device)[:, None]

@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 
 from emc_gaze.arrays import Array
-from emc_gaze.downloads import cache_dir
 from emc_gaze.errors import ModelError
 from emc_gaze.paths import user_path
 from emc_gaze.storage.atomic import write_atomically
+from emc_gaze.storage.downloads import cache_dir
 
 HEAD_URL = "https://raw.githubusercontent.com/ICT-VGL/ICT-FaceKit/da5f95a607f5e6b37755b38d3385d7f2853732e5/FaceXModel"
 HEAD_SHA256 = "f37ce2af569e6a03247d3a984f2e8a1f4bcd7bf403869a43a7532502aa48cfed"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from emc_gaze.calibration.patterns import POSE_HOLDS, PURSUIT_PATHS, grid, poisson_disk
+from emc_gaze.calibration.routines.patterns import POSE_HOLDS, PURSUIT_PATHS, grid, poisson_disk
 from emc_gaze.errors import SettingsError
 from emc_gaze.geometry.camera import Intrinsics
 from emc_gaze.geometry.screen import Target

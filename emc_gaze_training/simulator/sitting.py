@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from emc_gaze.arrays import Array
-from emc_gaze.calibration.patterns import pursuit_points
+from emc_gaze.calibration.routines.patterns import pursuit_points
 from emc_gaze.geometry.screen import Point, Screen, Target
 from emc_gaze_training.simulator.behaviour import PURSUIT_LAG_S
 from emc_gaze_training.simulator.lighting import Light

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from emc_gaze.arrays import Array
-from emc_gaze.downloads import cache_dir, check_sha256, download
 from emc_gaze.errors import ModelError, StorageError
 from emc_gaze.estimation.patches import PatchLayout
-from emc_gaze.faces.backend import Box
+from emc_gaze.faces.box import Box
 from emc_gaze.faces.face import Face
 from emc_gaze.geometry.angles import angles_from_direction
 from emc_gaze.geometry.mesh import EYE_CORNERS
 from emc_gaze.paths import user_path
+from emc_gaze.storage.downloads import cache_dir, check_sha256, download
 from emc_gaze_training.data.frames import Frames
 from emc_gaze_training.teachers.teacher import Labels, Picture, normal_labels
 

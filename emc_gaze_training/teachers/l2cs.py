@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from emc_gaze.arrays import Array
 from emc_gaze.errors import ModelError, StorageError
 from emc_gaze.estimation.patches import PatchLayout
-from emc_gaze.faces.backend import Box
+from emc_gaze.faces.box import Box
 from emc_gaze.paths import user_path
 from emc_gaze_training.data.frames import Frames
 from emc_gaze_training.data.labelled import BIN_CENTERS_RAD

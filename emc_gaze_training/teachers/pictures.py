@@ -10,12 +10,12 @@ import cv2
 import numpy as np
 
 from emc_gaze.arrays import Array
+from emc_gaze.camera.images import MIN_SIDE_PX
+from emc_gaze.camera.sources import VideoSource
 from emc_gaze.errors import SourceError
 from emc_gaze.faces.face import MIN_EYE_SPAN_PX
 from emc_gaze.faces.finder import FaceFinder
-from emc_gaze.images import MIN_SIDE_PX
 from emc_gaze.paths import user_path
-from emc_gaze.sources import VideoSource
 from emc_gaze.storage.session import load_session
 from emc_gaze_training.teachers.teacher import Picture
 

@@ -12,7 +12,7 @@ from conftest import SHARED
 from looks import looks
 from pages import TARGET, launch, shoot  # noqa: F401 (launch is a fixture)
 
-from emc_gaze.faces.litert_backend import TASK_NAME, task_path
+from emc_gaze.faces.backends.litert import TASK_NAME, task_path
 from tools.web.build import PACKAGES, build_site
 from tools.web.chromium import camera_flags, serve, write_y4m
 

@@ -10,22 +10,22 @@ import pytest
 from looks import looks
 
 from emc_gaze import CalibrationError, Screen, Target, Tracker
-from emc_gaze.calibration import routines
 from emc_gaze.calibration.clicks import Clicks
-from emc_gaze.calibration.profile import fit_as_labelled, fit_profile
+from emc_gaze.calibration.profiles.profile import fit_as_labelled, fit_profile
 from emc_gaze.calibration.ray import gaze_from_features
-from emc_gaze.calibration.report import calibration_report, validation_report
-from emc_gaze.calibration.routines import Task
+from emc_gaze.calibration.routines import plans as routines
+from emc_gaze.calibration.routines.plans import Task
+from emc_gaze.calibration.routines.report import calibration_report, validation_report
 from emc_gaze.calibration.runner import Take
 from emc_gaze.estimation.estimator import read_still
-from emc_gaze.estimation.lids import LidWatch
 from emc_gaze.estimation.model import Model
-from emc_gaze.faces.blink import BlinkDetector, eye_aspect_ratio
+from emc_gaze.eyes.aperture import BlinkDetector, eye_aspect_ratio
+from emc_gaze.eyes.lids import LidWatch
 from emc_gaze.faces.face import cut_eye_region
+from emc_gaze.filters.smoother import Smoother
 from emc_gaze.gaze import Reason
 from emc_gaze.geometry.camera import DEFAULT_FOV_DEG
 from emc_gaze.settings import Settings
-from emc_gaze.smoothing import Smoother
 from emc_gaze.storage.samples import Sample
 from tools.web.build import MODELS
 from tools.web.constants import step_data

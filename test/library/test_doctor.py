@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from clips import DEMO_CLIP, demo_images
 
-from emc_gaze.checks import Verdict, check_camera, check_libraries, check_ros, check_tracker
+from emc_gaze.commands.checks import Verdict, check_camera, check_libraries, check_ros, check_tracker
 
 
 def said(findings, verdict):
@@ -30,7 +30,7 @@ def test_a_library_of_the_wrong_version_comes_with_its_pip_command(tmp_path, mon
 
 
 def test_a_mediapipe_that_does_not_import_is_a_problem(monkeypatch):
-    monkeypatch.delitem(sys.modules, "emc_gaze.faces.mediapipe_backend", raising=False)
+    monkeypatch.delitem(sys.modules, "emc_gaze.faces.backends.mediapipe", raising=False)
     monkeypatch.setitem(sys.modules, "mediapipe", None)
     assert "Python 3.12 or earlier" in said(check_tracker(DEMO_CLIP, backend="mediapipe"), Verdict.PROBLEM)
 

@@ -5,8 +5,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from emc_gaze.camera.sources import VideoSource, shown_source
 from emc_gaze.errors import SourceError
-from emc_gaze.sources import VideoSource, shown_source
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 from clips import demo_images
 
 from emc_gaze import Tracker
-from emc_gaze.sources import VideoSource
+from emc_gaze.camera.sources import VideoSource
 
 
 def track(*arguments):

@@ -8,8 +8,8 @@ import pytest
 from clips import degrees_between, demo_faces, demo_images, demo_truth, settled_frames
 
 from emc_gaze import CalibrationError, Screen, Target, Tracker
+from emc_gaze.camera.sources import VideoSource
 from emc_gaze.geometry.angles import angles_from_direction
-from emc_gaze.sources import VideoSource
 
 tracker_of = cache(lambda model: Tracker(model=model))
 MODELS = ["multirate", "lipe", "emc"]

@@ -10,8 +10,8 @@ from looks import looks, stranger, together
 
 from emc_gaze import CalibrationError, Target, Tracker
 from emc_gaze.calibration.conductor import Conductor
-from emc_gaze.calibration.job import Request
-from emc_gaze.calibration.patterns import grid
+from emc_gaze.calibration.routines.job import Request
+from emc_gaze.calibration.routines.patterns import grid
 from emc_gaze.errors import ErrorCode
 from emc_gaze.storage.profile import read_profile
 from emc_gaze.storage.session import load_session

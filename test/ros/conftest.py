@@ -20,7 +20,7 @@ from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 
-from emc_gaze.sources import VideoSource
+from emc_gaze.camera.sources import VideoSource
 from emc_gaze_msgs import srv
 from emc_gaze_ros.graph import PACKAGE
 

@@ -13,7 +13,7 @@ import pytest
 from geometry_msgs.msg import Point
 from sensor_msgs.msg import Image
 
-from emc_gaze.sources import VideoSource
+from emc_gaze.camera.sources import VideoSource
 from emc_gaze_msgs.msg import Faces, Features, Gaze, Gazes, Screen, ScreenPoint, Status, Target
 from emc_gaze_ros.graph import NODES
 from emc_gaze_ros.messages.common import stamp_s

@@ -9,8 +9,8 @@ from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
 from emc_gaze import Intrinsics, Reason, Screen, Target, Tracker
-from emc_gaze.bags.messages import intrinsics_from_camera_info, screen_from_msg, target_from_msg
 from emc_gaze.errors import ErrorCode, SettingsError
+from emc_gaze.messages.decode import intrinsics_from_camera_info, screen_from_msg, target_from_msg
 from emc_gaze_msgs import msg
 from emc_gaze_ros.links import FACES, FEATURES, GAZE, GAZES, IMAGE
 from emc_gaze_ros.messages.calibration import target_to_msg
@@ -21,8 +21,8 @@ HEADER = Header(stamp=Time(sec=12, nanosec=500_000_000), frame_id="optical")
 @pytest.fixture(scope="module")
 def frame(portrait):
     tracker = Tracker(intrinsics=replace(Intrinsics.from_fov(640, 480), distortion=(0.01, 0.0, 0.0, 0.0)))
-    [face] = tracker.finder.update(portrait, 12.5, tracker.intrinsics)
-    [features] = tracker.estimator.update([face])
+    [face] = tracker.pipeline.finder.update(portrait, 12.5, tracker.intrinsics)
+    [features] = tracker.pipeline.estimator.update([face])
     [gaze] = tracker.calibrator.apply([features])
     return face, features, gaze
 

@@ -18,8 +18,8 @@ from std_msgs.msg import String
 from visitor import SETTINGS, Visitor
 
 from emc_gaze.bags import types
-from emc_gaze.bags.messages import gazes_from_msg
 from emc_gaze.bags.reader import Bag
+from emc_gaze.messages.decode import gazes_from_msg
 from emc_gaze_msgs.msg import CalibrationEvent, CalibrationMemory, Faces, Gazes
 from emc_gaze_ros.client import GazeClient
 from emc_gaze_ros.graph import EXIT_BAD_SETTINGS

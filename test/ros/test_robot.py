@@ -22,7 +22,7 @@ from std_msgs.msg import Header, String
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
-from emc_gaze.images import decode_compressed, decode_raw
+from emc_gaze.camera.images import decode_compressed, decode_raw
 from emc_gaze_msgs import msg, srv
 from emc_gaze_ros.graph import PACKAGE
 from emc_gaze_ros.links import LATCHED

@@ -14,9 +14,9 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from emc_gaze.arrays import unit
-from emc_gaze.bags.messages import gaze_from_msg, xyz_from_msg
 from emc_gaze.gaze import Gaze, Reason
 from emc_gaze.geometry.transform import Transform
+from emc_gaze.messages.decode import gaze_from_msg, xyz_from_msg
 from emc_gaze_msgs import msg, srv
 from emc_gaze_ros.links import LATCHED
 from emc_gaze_ros.messages.gaze import gazes_to_msg

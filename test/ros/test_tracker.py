@@ -11,7 +11,7 @@ from ament_index_python import get_package_share_path
 from geometry_msgs.msg import Point, Pose, Quaternion
 from rcl_interfaces.srv import DescribeParameters, GetParameters
 
-from emc_gaze.sources import VideoSource
+from emc_gaze.camera.sources import VideoSource
 from emc_gaze_msgs.msg import AttentionTarget, Faces, Gaze, Gazes, Status
 from emc_gaze_msgs.srv import SetTargets
 from emc_gaze_ros.graph import EXIT_BAD_SETTINGS, NODES, PACKAGE

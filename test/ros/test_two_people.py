@@ -7,7 +7,7 @@ from rclpy.action import ActionClient
 from visitor import SETTINGS, Visitor
 
 from emc_gaze import CalibrationError, Tracker
-from emc_gaze.calibration.patterns import grid
+from emc_gaze.calibration.routines.patterns import grid
 from emc_gaze.storage.profile import read_profile
 from emc_gaze.storage.session import load_session
 from emc_gaze.web.commands import call

@@ -12,10 +12,10 @@ from typing import Annotated
 import typer
 from rich.progress import track
 
-from emc_gaze.downloads import cache_dir
 from emc_gaze.errors import GazeError
-from emc_gaze.faces.litert_backend import get_task, task_path
+from emc_gaze.faces.backends.litert import get_task, task_path
 from emc_gaze.paths import DEMO_CLIP
+from emc_gaze.storage.downloads import cache_dir
 from emc_gaze_training.corpus import Corpus, render_corpus
 from emc_gaze_training.data.frames import session_paths
 from emc_gaze_training.evaluation import tables

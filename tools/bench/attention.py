@@ -9,12 +9,11 @@ import numpy as np
 from emc_gaze import Gaze, Target, Tracker
 from emc_gaze.arrays import Array
 from emc_gaze.attention import CAMERA, AttentionTarget, AttentionTracker
-from emc_gaze.calibration.calibrator import Calibrator
-from emc_gaze.calibration.profile import Profile, fit_as_labelled
+from emc_gaze.calibration.profiles.profile import Profile, fit_as_labelled
 from emc_gaze.estimation.features import Features
 from emc_gaze.faces.face import Face
 from emc_gaze.geometry.angles import angle_between_rad
-from emc_gaze.smoothing import Smoother
+from emc_gaze.pipeline import Pipeline
 from emc_gaze.storage.samples import Sample
 from emc_gaze_training.corpus import Corpus
 from emc_gaze_training.evaluation.document import Table
@@ -38,25 +37,27 @@ def attention_tables(corpus: Corpus, people: int = PEOPLE) -> Iterator[Table]:
 
 
 class _Run:
-    """A film through the stages before calibration, once."""
+    """A film whose faces are found once."""
 
     def __init__(self, film: Film, rate_hz: float = RATE_HZ) -> None:
         self.truth, self.tracker = film.arrays, Tracker()
         self.faces: list[list[Face]] = [
-            self.tracker.finder.update(rgb, number / rate_hz, film.camera) for number, rgb in enumerate(film.images())
+            self.tracker.pipeline.finder.update(rgb, number / rate_hz, film.camera)
+            for number, rgb in enumerate(film.images())
         ]
-        self.features: list[list[Features]] = [self.tracker.estimator.update(faces) for faces in self.faces]
+        pipeline = self._pipeline()
+        self._plain = [*map(pipeline.step, self.faces)]
+        self.features: list[list[Features]] = [step.features for step in self._plain]
 
     def gazes(self, profile: Profile | None = None) -> list[list[Gaze]]:
-        tracker = self.tracker
-        smoother, calibrator = Smoother(tracker.settings), Calibrator(tracker.model, tracker.screen, tracker.settings)
-        if profile is not None:
-            calibrator.owners.give(profile)
-        gazes = []
-        for faces, features in zip(self.faces, self.features, strict=True):
-            calibrator.feed(faces)
-            gazes.append(smoother.update(calibrator.apply(features)))
-        return gazes
+        if profile is None:
+            return [step.gazes for step in self._plain]
+        pipeline = self._pipeline()
+        pipeline.calibrator.owners.give(profile)
+        return [pipeline.step(faces).gazes for faces in self.faces]
+
+    def _pipeline(self) -> Pipeline:
+        return Pipeline(self.tracker.model, self.tracker.screen, self.tracker.settings)
 
     def profile(self) -> Profile | None:
         """Never refused: a person whose eyes are read badly must count too."""

@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from emc_gaze import Tracker
-from emc_gaze.bags.evaluation import evaluate_bag
+from emc_gaze.analysis.evaluation import evaluate_bag
 from emc_gaze.bags.playback import Playback
 from emc_gaze.bags.reader import Bag
 from emc_gaze_training.bags import write_demo_bag

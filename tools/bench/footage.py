@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from emc_gaze.arrays import Array
-from emc_gaze.sources import VideoSource
+from emc_gaze.camera.sources import VideoSource
 
 WARM_UP_FRAMES = 30
 TIMED_FRAMES = 300

@@ -17,13 +17,13 @@ import numpy as np
 from emc_gaze import Face, Target, Tracker
 from emc_gaze.arrays import Array
 from emc_gaze.calibration.calibrator import Calibrator
-from emc_gaze.calibration.owners import Owners
-from emc_gaze.calibration.profile import Profile, fit_as_labelled
+from emc_gaze.calibration.profiles.owners import Owners
+from emc_gaze.calibration.profiles.profile import Profile, fit_as_labelled
+from emc_gaze.camera.sources import VideoSource
 from emc_gaze.faces.continuity import Continuity
 from emc_gaze.faces.follower import Follower
 from emc_gaze.faces.likeness import Weights
 from emc_gaze.geometry.mesh import EYE_CENTERS
-from emc_gaze.sources import VideoSource
 from emc_gaze.storage.samples import Sample
 from emc_gaze_training.evaluation.document import Table
 from tools.bench.footage import RATE_HZ, SIZE_PX, back_and_forth
@@ -66,7 +66,9 @@ class _Bench:
     def film(self, images: Sequence[Array]) -> list[list[Face]]:
         """The faces of a video that begins after a break."""
         start_s = next(self._stamps_s) * 1e3
-        return [self.tracker.finder.update(self.noisy(rgb), start_s + n / RATE_HZ) for n, rgb in enumerate(images)]
+        return [
+            self.tracker.pipeline.finder.update(self.noisy(rgb), start_s + n / RATE_HZ) for n, rgb in enumerate(images)
+        ]
 
     def profile(self, run: _Run) -> Profile:
         """Only its faces matter here, so its targets are made up."""
@@ -151,7 +153,7 @@ def _id_rows(bench: _Bench) -> Iterator[list[str]]:
         yield _row(f"A stranger gets the id, {case}", taken)
     lost = []
     for path in bench.videos:
-        finder, frames = Tracker().finder, enumerate(VideoSource(path))
+        finder, frames = Tracker().pipeline.finder, enumerate(VideoSource(path))
         ids = {face.face_id for n, frame in frames for face in finder.update(bench.noisy(frame.rgb), n / RATE_HZ)}
         lost.append(len(ids) != 1)
     yield _row("Videos whose person loses their id", lost)

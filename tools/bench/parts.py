@@ -7,8 +7,8 @@ from threadpoolctl import threadpool_limits
 
 from emc_gaze import Target, Tracker
 from emc_gaze.arrays import Array
-from emc_gaze.calibration.patterns import grid
-from emc_gaze.calibration.profile import fit_as_labelled
+from emc_gaze.calibration.profiles.profile import fit_as_labelled
+from emc_gaze.calibration.routines.patterns import grid
 from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.model import Model
 from emc_gaze.storage.samples import Sample
@@ -21,7 +21,7 @@ from tools.bench.speed import cpu_ms
 
 def parts_table(frames: Array, folder: Path) -> Table:
     tracker = Tracker()
-    faces = [tracker.finder.update(rgb, number / RATE_HZ)[0] for number, rgb in enumerate(frames[:80])]
+    faces = [tracker.pipeline.finder.update(rgb, number / RATE_HZ)[0] for number, rgb in enumerate(frames[:80])]
     export_untrained(load_config("paper"), folder / "paper")
     models = {name: Model(name) for name in ("multirate", "lipe", "emc")} | {"paper config": Model(folder / "paper")}
     rows = [

@@ -15,9 +15,9 @@ from threadpoolctl import threadpool_limits
 
 from emc_gaze import Face, Target, Tracker
 from emc_gaze.arrays import Array
-from emc_gaze.calibration.patterns import grid
-from emc_gaze.calibration.profile import fit_as_labelled
-from emc_gaze.faces.litert_backend import task_path
+from emc_gaze.calibration.profiles.profile import fit_as_labelled
+from emc_gaze.calibration.routines.patterns import grid
+from emc_gaze.faces.backends.litert import task_path
 from emc_gaze.storage.samples import Sample
 from emc_gaze_training.evaluation.document import Table
 from tools.bench.footage import RATE_HZ, TIMED_FRAMES, WARM_UP_FRAMES, padded
@@ -57,10 +57,10 @@ def stage_times_ms(frames: Iterable[Array], **settings: Any) -> Counter[str]:
         return wrapper
 
     for name, stage, method in (
-        ("landmarks", tracker.finder, "update"),
-        ("estimator", tracker.estimator, "update"),
+        ("landmarks", tracker.pipeline.finder, "update"),
+        ("estimator", tracker.pipeline.estimator, "update"),
         ("calibration", tracker.calibrator, "apply"),
-        ("smoother", tracker.smoother, "update"),
+        ("smoother", tracker.pipeline.smoother, "update"),
     ):
         setattr(stage, method, timed(name, getattr(stage, method)))
     process = timed("total", tracker.process)

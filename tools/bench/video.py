@@ -12,7 +12,7 @@ from scipy.ndimage import binary_dilation, label
 
 from emc_gaze import Tracker
 from emc_gaze.arrays import Array, unit
-from emc_gaze.calibration.profile import fit_as_labelled
+from emc_gaze.calibration.profiles.profile import fit_as_labelled
 from emc_gaze.geometry.angles import angles_from_direction
 from emc_gaze.storage.archive import Format
 from emc_gaze.storage.session import Session, load_session

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from emc_gaze.arrays import Array
+from emc_gaze.camera.sources import VideoSource
 from emc_gaze.paths import DEMO_CLIP
-from emc_gaze.sources import VideoSource
 
 
 class Fault(Enum):

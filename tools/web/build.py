@@ -5,11 +5,11 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from emc_gaze.downloads import check_sha256
 from emc_gaze.errors import GazeError
 from emc_gaze.estimation.model import SHIPPED_DIR
-from emc_gaze.faces.litert_backend import TASK_NAME, TASK_SHA256, get_task, task_path
+from emc_gaze.faces.backends.litert import TASK_NAME, TASK_SHA256, get_task, task_path
 from emc_gaze.paths import user_path
+from emc_gaze.storage.downloads import check_sha256
 from tools.web.constants import typescript
 
 ROOT = Path(__file__).resolve().parents[2]

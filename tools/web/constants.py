@@ -10,17 +10,23 @@ from typing import Any
 
 import numpy as np
 
-from emc_gaze.calibration import routines
-from emc_gaze.calibration.report import GRADES, place_name
+from emc_gaze.calibration.routines import plans as routines
+from emc_gaze.calibration.routines.report import GRADES, place_name
 from emc_gaze.gaze import Reason
 from emc_gaze.settings import Settings
 
+# The browser knows each by the last part of its name.
 _MODULES = {
-    "emc_gaze": "clock fixation_filter smoothing",
-    "emc_gaze.calibration": "clicks collection conductor following head job observations profile ray report rls "
-    "runner screen_fit touch_up",
-    "emc_gaze.estimation": "estimator lids model patches",
-    "emc_gaze.faces": "blink face litert_backend",
+    "emc_gaze": "clock",
+    "emc_gaze.calibration": "clicks conductor ray runner",
+    "emc_gaze.calibration.fit": "following head observations rls screen_fit touch_up",
+    "emc_gaze.calibration.profiles": "profile",
+    "emc_gaze.calibration.routines": "collection job report",
+    "emc_gaze.estimation": "estimator model patches",
+    "emc_gaze.eyes": "aperture lids",
+    "emc_gaze.faces": "face",
+    "emc_gaze.faces.backends": "litert",
+    "emc_gaze.filters": "fixation smoother",
     "emc_gaze.geometry": "mesh screen",
     "emc_gaze.web": "live seating",
 }

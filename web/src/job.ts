@@ -1,4 +1,4 @@
-// One routine from its request to its report, as in emc_gaze/calibration/job.py. It makes a profile, and changes none.
+// One routine from its request to its report, as in emc_gaze/calibration/routines/job.py. It makes a profile, and changes none.
 
 import type { Screen } from "./maths/geometry.js";
 import { fitAsLabelled, fitProfile, type Profile } from "./maths/profile.js";

@@ -1,4 +1,4 @@
-// How far to trust a profile, as in emc_gaze/calibration/report.py. Fields are named as the shared screens read them.
+// How far to trust a profile, as in emc_gaze/calibration/routines/report.py. Fields are named as the shared screens read them.
 
 import { originM } from "./maths/features.js";
 import { gazeOf } from "./maths/gaze.js";

@@ -1,4 +1,4 @@
-// Takes a person through the steps of emc_gaze/calibration/routines.py. It never waits: frames and a clock drive it.
+// Takes a person through the steps of emc_gaze/calibration/routines/plans.py. It never waits: frames and a clock drive it.
 
 import type { Face } from "./maths/face.js";
 import type { Features, ReadSample } from "./maths/features.js";

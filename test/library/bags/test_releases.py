@@ -13,9 +13,9 @@ from rosbags.typesys import get_types_from_msg
 
 from emc_gaze.bags import definitions, types
 from emc_gaze.bags.definitions import Definitions, defaults_of, released, today
-from emc_gaze.bags.messages import VERSION
 from emc_gaze.bags.reader import Bag, Role
 from emc_gaze.errors import StorageError
+from emc_gaze.messages.decode import VERSION
 
 RELEASED = {
     "1.txt": "2c118630102c501f65d7da1cb88d495dea258509cbcf1c3037b382c5abbad482",

@@ -8,11 +8,12 @@ from footage import evaluated, table, write_messages
 from looks import looks, stranger
 
 from emc_gaze import Target
-from emc_gaze.bags import fields, types
-from emc_gaze.calibration.memory import KeptProfile, Memory
-from emc_gaze.calibration.patterns import grid
+from emc_gaze.bags import types
+from emc_gaze.calibration.replay.memory import KeptProfile, Memory
+from emc_gaze.calibration.routines.patterns import grid
 from emc_gaze.commands.bags import convert
 from emc_gaze.faces.finder import FaceFinder
+from emc_gaze.messages import encode
 from emc_gaze.storage.samples import Sample
 from emc_gaze.storage.session import load_session
 
@@ -29,18 +30,18 @@ def bag(request, tmp_path):
             rgb, stamp_s = person.images[person.at(point)], stamp_s + 0.25
             (face,) = finder.update(rgb, stamp_s)
             samples.append(Sample(face=face, target=Target(point=point), target_index=index))
-            header, time_ns = {"header": fields.header_fields(stamp_s)}, round(stamp_s * 1e9)
+            header, time_ns = {"header": encode.header_fields(stamp_s)}, round(stamp_s * 1e9)
             if request.param == "faces":
-                messages.append(("/faces", types.FACES, time_ns, header | {"faces": [fields.face_fields(face)]}))
+                messages.append(("/faces", types.FACES, time_ns, header | {"faces": [encode.face_fields(face)]}))
             else:
-                messages.append(("/image_raw", types.IMAGE, time_ns, header | fields.image_fields(rgb)))
+                messages.append(("/image_raw", types.IMAGE, time_ns, header | encode.image_fields(rgb)))
         if serial < 2:
             owner = {"serial": serial, "name": "", "face_id": face.face_id, "stays": False}
             kept.append(KeptProfile(**owner, screen=person.screen, samples=tuple(samples)))
             seen = {"stamp_s": stamp_s, "faces": (replace(face, eye_region=None),)}
             memory = Memory(**seen, source="live", screen=person.screen, profiles=tuple(kept))
             messages.append(
-                ("/calibration/memory", types.CALIBRATION_MEMORY, time_ns + 1, fields.memory_fields(memory))
+                ("/calibration/memory", types.CALIBRATION_MEMORY, time_ns + 1, encode.memory_fields(memory))
             )
     return write_messages(tmp_path / "bag", messages)
 

@@ -11,8 +11,8 @@ from looks import looks
 from emc_gaze import Tracker
 from emc_gaze.calibration.calibrator import Calibrator
 from emc_gaze.calibration.conductor import Conductor
-from emc_gaze.calibration.job import Request
 from emc_gaze.calibration.ray import gaze_from_features
+from emc_gaze.calibration.routines.job import Request
 from emc_gaze.estimation.estimator import read_still
 
 FRAME_S = 1 / 30

@@ -3,7 +3,7 @@
 import pytest
 
 from emc_gaze import CalibrationError, Screen, Target, Tracker
-from emc_gaze.calibration.patterns import grid
+from emc_gaze.calibration.routines.patterns import grid
 from emc_gaze.errors import ErrorCode
 from emc_gaze.storage.profile import read_profile
 

@@ -4,7 +4,7 @@ import pytest
 from looks import looks
 
 from emc_gaze import CalibrationError, Intrinsics, Tracker
-from emc_gaze.calibration.patterns import grid
+from emc_gaze.calibration.routines.patterns import grid
 
 CASES = [
     ({"mirrored": True}, "mirrored true, and the camera has mirrored false"),

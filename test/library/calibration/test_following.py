@@ -8,10 +8,10 @@ import pytest
 from looks import face_of, looks
 
 from emc_gaze import CalibrationError, Screen, Target, Tracker
-from emc_gaze.calibration import routines
-from emc_gaze.calibration.patterns import grid, pursuit_points
-from emc_gaze.calibration.profile import fit_profile
-from emc_gaze.calibration.report import validation_report
+from emc_gaze.calibration.profiles.profile import fit_profile
+from emc_gaze.calibration.routines import plans as routines
+from emc_gaze.calibration.routines.patterns import grid, pursuit_points
+from emc_gaze.calibration.routines.report import validation_report
 from emc_gaze.calibration.runner import Take
 from emc_gaze.errors import ErrorCode
 from emc_gaze.estimation.estimator import read_still

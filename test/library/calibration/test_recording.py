@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from emc_gaze import CalibrationError
-from emc_gaze.calibration.patterns import POSE_HOLDS
+from emc_gaze.calibration.routines.patterns import POSE_HOLDS
 from emc_gaze.errors import ErrorCode
 from emc_gaze.storage.session import load_session
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from emc_gaze.calibration.memory import Memoriser, Restorer
-from emc_gaze.calibration.replay import Replay
+from emc_gaze.calibration.replay.memory import Memoriser, Restorer
+from emc_gaze.calibration.replay.repeater import Replay
 
 
 def memoriser(desk):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from emc_gaze import Screen, Target
-from emc_gaze.calibration.ridge import solve
-from emc_gaze.calibration.screen_fit import SCREEN_MODES, moved_plane, target_angles, target_modes_m
+from emc_gaze.calibration.fit.ridge import solve
+from emc_gaze.calibration.fit.screen_fit import SCREEN_MODES, moved_plane, target_angles, target_modes_m
 
 
 def problem(seed, count=12):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from emc_gaze import CalibrationError, Screen
-from emc_gaze.calibration.head import MAX_HEAD_CORRECTION_RAD
+from emc_gaze.calibration.fit.head import MAX_HEAD_CORRECTION_RAD
 from emc_gaze.calibration.runner import PURSUIT_LAG_S
 from emc_gaze.errors import ErrorCode
 from emc_gaze.estimation.estimator import read_still

@@ -5,9 +5,9 @@ import pytest
 from clips import demo_faces
 
 from emc_gaze import Screen
-from emc_gaze.calibration.observations import Observations
-from emc_gaze.calibration.patterns import grid
-from emc_gaze.calibration.screen_fit import fit_screen
+from emc_gaze.calibration.fit.observations import Observations
+from emc_gaze.calibration.fit.screen_fit import fit_screen
+from emc_gaze.calibration.routines.patterns import grid
 from emc_gaze.estimation.model import Model
 from emc_gaze.geometry.angles import angles_from_direction
 from emc_gaze.geometry.screen import Target

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from clips import demo_faces, demo_images
 
+from emc_gaze.camera.sources import VideoSource
 from emc_gaze.errors import ImageError
 from emc_gaze.faces.finder import FaceFinder
 from emc_gaze.geometry.mesh import MIRRORED, PUPILS
-from emc_gaze.sources import VideoSource
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from emc_gaze.faces.backend import Box
+from emc_gaze.faces.box import Box
 from emc_gaze.faces.identity import Identities
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from looks import looks, stranger
 
+from emc_gaze.camera.sources import VideoSource
 from emc_gaze.faces.finder import FaceFinder
 from emc_gaze.faces.likeness import SAME_FACE, mean_signature
-from emc_gaze.sources import VideoSource
 
 
 def ids_of(images):

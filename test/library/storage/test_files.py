@@ -9,7 +9,7 @@ from clips import demo_faces
 from damage import with_each_value_wrong
 
 from emc_gaze import GazeError, Intrinsics, Screen, Target
-from emc_gaze.calibration.profile import load_profile
+from emc_gaze.calibration.profiles.profile import load_profile
 from emc_gaze.errors import SettingsError, StorageError
 from emc_gaze.estimation.model import Model
 from emc_gaze.faces.face import EyeRegion, Face

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from looks import DATA, face_of, looks
 
-from emc_gaze.calibration.patterns import grid
+from emc_gaze.calibration.routines.patterns import grid
 from emc_gaze.geometry.screen import Target
 from emc_gaze.storage.samples import Sample
 from emc_gaze.storage.session import Session, save_session

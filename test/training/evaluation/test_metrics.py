@@ -7,7 +7,7 @@ import pytest
 from looks import face_of
 
 from emc_gaze.arrays import unit
-from emc_gaze.calibration.patterns import grid
+from emc_gaze.calibration.routines.patterns import grid
 from emc_gaze.geometry.screen import Screen, Target
 from emc_gaze.storage.samples import Sample
 from emc_gaze.storage.session import Session

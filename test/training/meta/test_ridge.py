@@ -5,8 +5,8 @@ import pytest
 import torch
 from training import small
 
-from emc_gaze.calibration import ridge as runtime
-from emc_gaze.calibration.head import HeadFit, fit_ridge_head
+from emc_gaze.calibration.fit import ridge as runtime
+from emc_gaze.calibration.fit.head import HeadFit, fit_ridge_head
 from emc_gaze.estimation.features import Reading
 from emc_gaze_training.data.episodes import Episodes, to_device
 from emc_gaze_training.meta.ridge import screen_ridge, solve

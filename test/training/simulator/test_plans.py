@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from emc_gaze.calibration.patterns import POSE_HOLDS
+from emc_gaze.calibration.routines.patterns import POSE_HOLDS
 from emc_gaze.errors import SettingsError
 from emc_gaze.geometry.camera import Intrinsics
 from emc_gaze_training.simulator.plans import PLANS, plan_sitting

@@ -1,6 +1,6 @@
-// Blinks, as in emc_gaze/faces/blink.py and emc_gaze/estimation/lids.py.
+// Blinks, as in emc_gaze/eyes/aperture.py and emc_gaze/eyes/lids.py.
 
-import { blink as PY, lids, mesh } from "../python.js";
+import { aperture as PY, lids, mesh } from "../python.js";
 import { eyeCorners, type Face, landmarks } from "./face.js";
 import { average, distance, mean, quantile, sub, type Vec } from "./matrix.js";
 

@@ -1,6 +1,6 @@
 // What the networks say of a face, as in emc_gaze/estimation/features.py. Both branches read every frame.
 
-import { blink, estimator as PY, type REASONS } from "../python.js";
+import { aperture as blink, estimator as PY, type REASONS } from "../python.js";
 import { eyeAspectRatio } from "./blink.js";
 import { eyeSpanPx, type Face, type HeadPose } from "./face.js";
 import { anglesOf, type Plane, positionM } from "./geometry.js";

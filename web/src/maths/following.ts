@@ -1,4 +1,4 @@
-// Whether the eyes followed the targets, judged from uncalibrated readings, as in emc_gaze/calibration/following.py.
+// Whether the eyes followed the targets, judged from uncalibrated readings, as in emc_gaze/calibration/fit/following.py.
 
 import { following as PY } from "../python.js";
 import { type ReadSample, wantedRad } from "./features.js";

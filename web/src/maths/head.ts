@@ -1,4 +1,4 @@
-// One person's correction to one branch's gaze angles, as in emc_gaze/calibration/head.py.
+// One person's correction to one branch's gaze angles, as in emc_gaze/calibration/fit/head.py.
 
 import { head as PY } from "../python.js";
 import { type Priors, type Reading, wantedRad } from "./features.js";

@@ -1,4 +1,4 @@
-// Recursive least squares that stays bounded and rejects outliers, as in emc_gaze/calibration/rls.py.
+// Recursive least squares that stays bounded and rejects outliers, as in emc_gaze/calibration/fit/rls.py.
 
 import { rls as PY } from "../python.js";
 import {

@@ -1,6 +1,6 @@
-// The default smoothing, as in emc_gaze/smoothing.py and emc_gaze/fixation_filter.py. Here every reading is a new one.
+// The default smoothing, as in emc_gaze/filters. Here every reading is a new one.
 
-import { clock, fixation_filter as PY, SETTINGS, smoothing } from "../python.js";
+import { clock, fixation as PY, SETTINGS, smoother as smoothing } from "../python.js";
 import type { Gaze } from "./gaze.js";
 import { combine, degrees, distance, dot, mix, quantile, scale, total, unit, type Vec } from "./matrix.js";
 

@@ -3,7 +3,7 @@
 import { FaceLandmarker } from "@mediapipe/tasks-vision";
 
 import { eyeSpanPx, type Face } from "../maths/face.js";
-import { litert_backend } from "../python.js";
+import { litert } from "../python.js";
 import { TrackerError } from "../status.js";
 import { load, locate } from "./files.js";
 
@@ -15,7 +15,7 @@ export async function openLandmarker(): Promise<FaceLandmarker> {
     throw new TrackerError("unsupported", "Finding faces needs WebGL 2. Turn on the browser's graphics acceleration.");
   }
   const files = { wasmLoaderPath: locate("runtime/vision.js"), wasmBinaryPath: locate("runtime/vision.wasm") };
-  return load(`models/${litert_backend.TASK_NAME}`, (modelAssetBuffer) =>
+  return load(`models/${litert.TASK_NAME}`, (modelAssetBuffer) =>
     FaceLandmarker.createFromOptions(files, {
       baseOptions: { modelAssetBuffer, delegate: "CPU" },
       canvas: new OffscreenCanvas(1, 1),
