@@ -11,3 +11,6 @@ uint32 eye_region_left_px     # The region's left edge in the image, in pixels.
 uint32 eye_region_top_px      # The region's top edge in the image, in pixels.
 bool mirrored                 # The landmarks node's parameter of this name.
 int16 rotation_deg -1         # Likewise. -1 when neither is known.
+sensor_msgs/Image face_crop   # The whole face, rgb8, upright in the view frame. Only for a face network; else empty.
+string network                # In a calibration's sample: the fingerprint of the face network that read this face.
+float32[] network_angles_rad  # Its yaw and pitch in the view frame, which are kept in place of the crop.

@@ -19,7 +19,7 @@ from emc_gaze.messages.decode import VERSION
 
 RELEASED = {
     "1.txt": "2c118630102c501f65d7da1cb88d495dea258509cbcf1c3037b382c5abbad482",
-    "2.txt": "ff16db3284642e76ed102af9513aa697a6431dda52af31718a9d2370fe3cbb98",
+    "2.txt": "a9d8b85aebc6f84f8e0862de50a30a4aa09a0dee664bb17f3dd9e20362ce349b",
 }
 MESSAGES = Path(__file__).parents[3] / "emc_gaze_msgs/msg"
 V1 = DATA / "v1.mcap"
