@@ -8,3 +8,4 @@ bool mutual              # Whether the target is a face that attends to this one
 bool head_only           # Whether the eyes are too small or turned away, so that the head's direction stands in.
 string[] candidates      # Every target with a probability of 0.01 or more, the most probable first.
 float64[] probabilities  # 0..1, one for each candidate.
+int32[] shared_with      # The other faces that attend to the same target.

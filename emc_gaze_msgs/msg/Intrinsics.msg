@@ -8,3 +8,4 @@ float64 fy_px         # Focal length along y, in pixels.
 float64 cx_px         # The principal point's x, in pixels.
 float64 cy_px         # The principal point's y, in pixels.
 float64[] distortion  # Unitless coefficients in OpenCV's order. Empty for none.
+bool equidistant      # Whether they are the four of a fisheye lens.

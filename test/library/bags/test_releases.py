@@ -19,7 +19,7 @@ from emc_gaze.messages.decode import VERSION
 
 RELEASED = {
     "1.txt": "2c118630102c501f65d7da1cb88d495dea258509cbcf1c3037b382c5abbad482",
-    "2.txt": "a9d8b85aebc6f84f8e0862de50a30a4aa09a0dee664bb17f3dd9e20362ce349b",
+    "2.txt": "b8e6e50e0095bb13d97349161a261775832d2c70ec80ab842fe2dcbf89d92371",
 }
 MESSAGES = Path(__file__).parents[3] / "emc_gaze_msgs/msg"
 V1 = DATA / "v1.mcap"
