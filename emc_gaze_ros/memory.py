@@ -88,10 +88,10 @@ class MemoryTopics:
             self._node.subscribe(CalibrationMemory, MEMORY, self._on_recorded, _RECORDED)
             self._replay = Replay(self._conductor)
 
-    def see(self, faces: list[Face], stamp_s: float) -> None:
+    def see(self, faces: list[Face], stamp_s: float, now_s: float) -> None:
         self._faces, self._stamp_s = faces, stamp_s
         if self._replay:
-            self._replay.see(faces, stamp_s, time.monotonic())
+            self._replay.see(faces, stamp_s, now_s)
 
     def see_nobody(self) -> None:
         self._faces = []

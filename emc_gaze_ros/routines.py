@@ -52,7 +52,10 @@ class RoutineServer:
         return float(self._node.get_clock().now().nanoseconds * 1e-9)
 
     def feed(self, faces: list[Face]) -> None:
-        self._drive(lambda: self.conductor.feed(faces, self.now_s()))
+        if self._running is None:
+            self.conductor.feed(faces, self.now_s())
+        else:
+            self._drive(lambda: self.conductor.feed(faces, self.now_s()))
 
     def cancel(self) -> None:
         self._drive(self.conductor.cancel)

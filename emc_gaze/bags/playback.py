@@ -121,7 +121,7 @@ class Playback:
             self._readable += 1
             yield from self._replay.see(faces, stamp_s, self._time_s)
             step = self.tracker.pipeline.step(faces)
-            self._conductor.see(step.features, self._time_s)
+            self._conductor.feed(faces, self._time_s)
             self._count_if_withheld()
             truths = [truth for truth in self._truths if truth.stamp_s == stamp_s]
             frame = replace(frame, gazes=step.gazes, truths=truths, targets=self._targets)

@@ -15,6 +15,7 @@ from emc_gaze.geometry.screen import Screen
 from emc_gaze.storage.samples import Sample
 from emc_gaze.storage.session import Session
 
+_OTHER_FACE = 0.35  # a likeness that no turn of the head explains
 _Look = tuple[Screen, list[Sample]]
 
 
@@ -26,10 +27,13 @@ def sessions_of(items: Iterable[Item], subject: str, *, eye_pixels: bool) -> lis
     looks: dict[tuple[float, bytes], tuple[Screen, int, list[Sample]]] = {}  # A second fit must not add them again.
     people = _People()
     for item in items:
-        for screen, samples in _looks(item):
+        if not (found := _looks(item)):
+            continue
+        person = people.number_of([sample for _, samples in found for sample in samples])
+        for screen, samples in found:
             face = samples[0].face
             kept = samples if eye_pixels else [sample.without_pixels() for sample in samples]
-            looks[face.stamp_s, face.landmarks_px.tobytes()] = screen, people.number_of(samples), kept
+            looks[face.stamp_s, face.landmarks_px.tobytes()] = screen, person, kept
     groups: dict[tuple[Screen, int], list[Sample]] = {}
     for screen, person, samples in looks.values():
         group = groups.setdefault((screen, person), [])
@@ -42,22 +46,25 @@ def sessions_of(items: Iterable[Item], subject: str, *, eye_pixels: bool) -> lis
 
 
 class _People:
-    """Numbers the people of a bag. An id is one person's, and a new id is theirs if it looks like them."""
+    """Numbers the people of a bag. A new id is someone's if it looks like them."""
 
     def __init__(self) -> None:
         self._by_id: dict[int, int] = {}
         self._signatures: list[Array | None] = []
 
-    def number_of(self, look: list[Sample]) -> int:
-        face_id = look[0].face.face_id
-        if face_id not in self._by_id:
-            signature = signature_of(look)
-            known = [0.0 if signature is None or each is None else float(each @ signature) for each in self._signatures]
-            # A likeness of SAME_FACE stands for someone new.
-            self._by_id[face_id] = number = int(np.argmax([*known, SAME_FACE]))
-            if number == len(known):
-                self._signatures.append(signature)
-        return self._by_id[face_id]
+    def number_of(self, samples: list[Sample]) -> int:
+        """`samples` are of one profile or one look."""
+        face_id, signature = samples[0].face.face_id, signature_of(samples)
+        known = [np.nan if signature is None or each is None else float(each @ signature) for each in self._signatures]
+        # In a bag of an earlier release, an id may have passed to another face.
+        if face_id in self._by_id and not known[self._by_id[face_id]] < _OTHER_FACE:
+            return self._by_id[face_id]
+        number = int(np.nanargmax([*known, SAME_FACE]))  # the last stands for someone new
+        if number == len(known):
+            self._signatures.append(signature)
+        if face_id:  # Samples from a file have none.
+            self._by_id[face_id] = number
+        return number
 
 
 def _looks(item: Item) -> list[_Look]:

@@ -2,14 +2,17 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from emc_gaze.calibration.gaps import RunningGap
 from emc_gaze.calibration.profiles.cameras import require_camera
+from emc_gaze.calibration.profiles.one_face import sample_keys
 from emc_gaze.calibration.profiles.owners import Calibration, Owners
+from emc_gaze.calibration.profiles.people import Person
 from emc_gaze.calibration.profiles.profile import Profile, load_profile
 from emc_gaze.calibration.profiles.standing import Standing
 from emc_gaze.calibration.ray import gaze_from_features
@@ -17,6 +20,7 @@ from emc_gaze.calibration.replay.events import Event
 from emc_gaze.calibration.routines.collection import Collection
 from emc_gaze.calibration.routines.draft import Draft
 from emc_gaze.errors import CalibrationError, ErrorCode, SettingsError, StorageError
+from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.features import Features
 from emc_gaze.estimation.model import Model
 from emc_gaze.faces.face import Face
@@ -25,10 +29,11 @@ from emc_gaze.geometry.screen import Screen, Target
 from emc_gaze.paths import user_path
 from emc_gaze.settings import Settings
 from emc_gaze.storage.profile import ProfileFolder, read_profile
-from emc_gaze.storage.samples import Sample
 
 AGE_PERIOD_S = 0.5  # often enough to call `Calibrator.age`
 _LEASE_S = 30.0
+_CLICK_FRAMES = 3
+_SAME_MOMENT_S = 0.25
 
 
 class Calibrator:
@@ -43,6 +48,7 @@ class Calibrator:
         self.on_event: Callable[[Event], None] = lambda _: None  # told of each look that ends, and of each click
         self._owner, self._claimed_s = "", -math.inf
         self._gaps: dict[int, RunningGap] = {}
+        self._recent: deque[list[Features]] = deque(maxlen=_CLICK_FRAMES)
 
     @property
     def settings(self) -> Settings:
@@ -54,6 +60,7 @@ class Calibrator:
 
     def apply(self, frame: list[Features]) -> list[Gaze]:
         """The gaze of each face of one frame, after `feed` has had its faces."""
+        self._recent.append(frame)
         known, self._gaps, gazes = self._gaps, {}, []
         for features in frame:
             profile, running = self.owners.profile(features.face_id), known.get(features.face_id)
@@ -62,6 +69,14 @@ class Calibrator:
             self._gaps[features.face_id] = running
             gazes.append(gaze_from_features(features, self.screen, profile, running.update(features)))
         return gazes
+
+    def recent_features(self, person: Person) -> list[Features]:
+        """Of their last few frames, if they are in view. Faces that never reached `apply` are read now."""
+        if (visit := self.owners.room.visit_of(person)) is None:
+            return []
+        own = [features for frame in self._recent for features in frame if features.face_id == person.face_id]
+        is_current = bool(own) and abs(own[-1].stamp_s - visit.face.stamp_s) <= _SAME_MOMENT_S
+        return own if is_current else [read_still(self.model, visit.face)]
 
     def claim(self, client: str, now_s: float, *, to_start: bool = False) -> None:
         """Keep clients out of each other's draft. One that is fitted, or left alone for a while, may be replaced."""
@@ -160,8 +175,9 @@ class Calibrator:
             raise CalibrationError(ErrorCode.BAD_REQUEST, f"{Standing.SEVERAL.sentence} To drop all, set everyone.")
         meant, meant_id = self.owners.meant(face_id), self.owners.meant_id(face_id)
         drafted_id = self.draft.face_id if self.draft else None
-        # Only the draft of someone else who is in view outlasts it.
-        if everyone or drafted_id == meant_id or drafted_id not in self.owners.room.visits:
+        # A draft that is left behind goes too, unless the request is plainly about someone else.
+        is_anothers = drafted_id not in (None, meant_id) and meant_id is not None
+        if everyone or not (is_anothers and (meant or drafted_id in self.owners.room.visits)):
             self.cancel()
         dropped = self.owners.drop(lambda calibration: everyone or calibration is meant)
         self._release_profiles()
@@ -192,19 +208,19 @@ class Calibrator:
             path = self._saved_path(name)
         stored: set[bytes] = set()
         with suppress(StorageError):  # a damaged file must be deletable too
-            stored = _keys(read_profile(path)[1])
+            stored = sample_keys(read_profile(path)[1])
         others = set(self.folder.names()) - {name}
         copies = [
             each
             for each in self.owners.calibrations
-            if each.name == name or (each.name not in others and stored & _keys(each.profile.samples))
+            if each.name == name or (each.name not in others and stored & sample_keys(each.profile.samples))
         ]
         if copies:
             self._require_no_routine()
         with as_calibration_error():
             self.folder.delete(name)
         self.owners.drop(copies.__contains__)
-        if self.draft and stored & _keys(self.draft.samples):
+        if self.draft and stored & sample_keys(self.draft.samples):
             self.cancel()
         self._release_profiles()
 
@@ -235,6 +251,8 @@ class Calibrator:
 
     def _release_profiles(self) -> None:
         """A dropped profile must not wait in memory for a next frame, which may never come."""
+        if not self.owners.room.visits:
+            self._recent.clear()
         self._gaps = {
             face_id: gap for face_id, gap in self._gaps.items() if gap.profile is self.owners.profile(face_id)
         }
@@ -243,11 +261,6 @@ class Calibrator:
         if self.draft is None:
             raise CalibrationError(ErrorCode.NOT_STARTED, "No calibration has been started. Call start first.")
         return self.draft
-
-
-def _keys(samples: Iterable[Sample]) -> set[bytes]:
-    """The same for a sample in memory and in a file."""
-    return {sample.face.landmarks_px.astype("float32").tobytes() for sample in samples}
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Whole routines and clicks, on top of a `Calibrator`."""
 
-from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -12,12 +11,10 @@ from emc_gaze.calibration.profiles.standing import Standing
 from emc_gaze.calibration.replay.events import CLICK, FORGET_CLICKS, Event
 from emc_gaze.calibration.routines.job import Job, Request
 from emc_gaze.errors import CalibrationError, ErrorCode
-from emc_gaze.estimation.features import Features
 from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Reason
 from emc_gaze.geometry.screen import Point, Screen, Target
 
-_CLICK_FRAMES = 3
 _CLICK_FRESH_S = 1.0
 
 
@@ -43,7 +40,7 @@ class Conductor:
     def __init__(self, calibrator: Calibrator) -> None:
         self.calibrator = calibrator
         self.job: Job | None = None  # the one under way
-        self._frames: deque[tuple[float, list[Features]]] = deque(maxlen=_CLICK_FRAMES)
+        self._fed_s: float | None = None
 
     def start(self, request: Request, now_s: float) -> Job:
         """Begin a routine. It goes on through `feed` and `tick`, until it is `done`."""
@@ -56,7 +53,8 @@ class Conductor:
         return self.job
 
     def feed(self, faces: list[Face], now_s: float) -> None:
-        """Offer one frame's faces to the routine under way, if there is one."""
+        """Offer one frame's faces to the routine under way, if there is one. A click needs recent ones too."""
+        self._fed_s = now_s
         self.calibrator.owners.see(faces)
         self._drive(lambda job: job.runner.feed(faces, now_s))
 
@@ -68,10 +66,6 @@ class Conductor:
             self.job.fail(CalibrationError(ErrorCode.CANCELLED, "The routine was cancelled."))
             self._release()
 
-    def see(self, frame: list[Features], now_s: float) -> None:
-        """Remember the latest frame, for a click that may follow it."""
-        self._frames.append((now_s, frame))
-
     def click(self, point: Point, now_s: float, face_id: int | None = None) -> bool:
         """Learn from a click that has just been made. False if it is rejected as an outlier."""
         self.calibrator.require_idle()
@@ -79,13 +73,15 @@ class Conductor:
             Target(point=point)
         calibration = self.calibrator.owners.require(face_id)
         face_id, screen = calibration.person.face_id, calibration.profile.screen
-        fresh = [each for seen_s, frame in self._frames if 0 <= now_s - seen_s <= _CLICK_FRESH_S for each in frame]
-        valid = [features for features in fresh if features.face_id == face_id and features.reason is Reason.OK]
+        is_fresh = self._fed_s is None or 0 <= now_s - self._fed_s <= _CLICK_FRESH_S
+        fresh = self.calibrator.recent_features(calibration.person) if is_fresh else []
+        valid = [features for features in fresh if features.reason is Reason.OK]
         if not valid:
             raise CalibrationError(ErrorCode.NO_FACE, "No open eyes were in view at the time of the click.")
         clicks = calibration.clicks = calibration.clicks or Clicks(calibration.profile)
         accepted = clicks.add(point, valid)
         calibration.profile = clicks.profile()
+        calibration.borrowed |= calibration.person.matches is False
         self.calibrator.on_event(Event(kind=CLICK, face_id=face_id, screen=screen, target=Target(point=point)))
         return accepted
 
@@ -94,7 +90,7 @@ class Conductor:
         self.calibrator.require_idle()
         calibration = self.calibrator.owners.meant(face_id)
         if calibration is not None and calibration.clicks is not None:
-            calibration.profile, calibration.clicks = calibration.clicks.explicit, None
+            calibration.forget_clicks()
             face_id, screen = calibration.person.face_id, calibration.profile.screen
             self.calibrator.on_event(Event(kind=FORGET_CLICKS, face_id=face_id, screen=screen))
 

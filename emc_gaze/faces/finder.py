@@ -93,7 +93,8 @@ class FaceFinder:
             self._meshes, self._since_search_s, self._searches, step_s = [], math.inf, 0, NOMINAL_STEP_S
         meshes = self._follow(rgb, step_s)
         faces = [self._face(rgb, mesh, intrinsics, stamp_s=stamp_s, carried=mesh.carried) for mesh in meshes]
-        glimpses = [Glimpse.of(face) if mesh.needs_check else None for mesh, face in zip(meshes, faces, strict=True)]
+        checked = [mesh.needs_check or self._identities.misses_someone for mesh in meshes]
+        glimpses = [Glimpse.of(face) if check else None for face, check in zip(faces, checked, strict=True)]
         tracks = self._identities.assign([mesh.box for mesh in meshes], glimpses, step_s)
         self._meshes = []
         for row, (mesh, track) in enumerate(zip(meshes, tracks, strict=True)):

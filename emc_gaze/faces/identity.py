@@ -18,6 +18,7 @@ _MAX_COST = 1.0
 _UNSEEN_COST = 0.1  # Where a hidden face is expected behind a seen one, the seen one keeps its id.
 _VELOCITY_TIME_S = 0.15
 _LOOK_AGAIN_S = 0.1
+_NEWCOMER_COST = 0.4  # A face that came back half hidden got a new id, and should have its own again.
 _LIKENESS_GAIN = 0.4  # of two tracks that could be meant, the one that looks more like the face wins
 
 
@@ -29,6 +30,7 @@ class Track:
     unseen_s: float = 0.0
     blinks: BlinkDetector = field(default_factory=BlinkDetector)
     continuity: Continuity = field(default_factory=Continuity)
+    age_s: float = 0.0
     unbroken: bool = False  # whether the face was in the frame before too
 
     def expected(self, step_s: float) -> Box:
@@ -43,10 +45,13 @@ class Track:
         cost = offset + abs(math.log(box.side_px / self.box.side_px)) + (_UNSEEN_COST if self.unseen_s else 0)
         if not self.continuity.allows(glimpse, after_gap=self.unseen_s > 0):
             return _MAX_COST
+        if glimpse is not None and self.age_s < MAX_GAP_S:
+            cost += _NEWCOMER_COST
         return cost - _LIKENESS_GAIN * self.continuity.likeness(glimpse)
 
     def move(self, box: Box, step_s: float) -> None:
         elapsed_s = self.unseen_s + step_s
+        self.age_s += elapsed_s
         velocity_px_s = (box.center_px - self.box.center_px) / elapsed_s
         self.velocity_px_s += (velocity_px_s - self.velocity_px_s) * (elapsed_s / (elapsed_s + _VELOCITY_TIME_S))
         self.box, self.unbroken, self.unseen_s = box, not self.unseen_s, 0.0
@@ -61,6 +66,10 @@ class Identities:
 
     def forget(self) -> None:
         self._tracks = []
+
+    @property
+    def misses_someone(self) -> bool:
+        return any(track.unseen_s for track in self._tracks)
 
     def missed(self, step_s: float) -> list[Box]:
         """Where to look for the faces that are out of sight. Each comes up ten times a second."""

@@ -82,14 +82,13 @@ class CalibrationNode(StageNode):
         self._routines.publish_state()
 
     def _on_features(self, frame: list[Features], header: Header) -> None:
-        self._conductor.see(frame, time.monotonic())
         if screen_frame := self.options.screen_frame:
             self._gazes.send(apply_at(self._calibrator, frame, self.locate(screen_frame, header)), header)
         else:
             self._gazes.send(self._calibrator.apply(frame), header)
 
     def _on_faces(self, faces: list[Face], header: Header) -> None:
-        self._memory.see(faces, stamp_s(header))
+        self._memory.see(faces, stamp_s(header), self._routines.now_s())
         self._calibrator.feed(faces)
         self._routines.feed(faces)
         self._reply_if_collected()
@@ -194,7 +193,7 @@ class CalibrationNode(StageNode):
 
     def _click(self, request: Any, response: Any) -> str:
         point, face_id = point_from_msg(request.point), face_id_from_msg(request.face_id)
-        response.accepted = self._conductor.click(point, time.monotonic(), face_id)
+        response.accepted = self._conductor.click(point, self._routines.now_s(), face_id)
         return "Learnt from the click." if response.accepted else "The eyes seem to have been elsewhere."
 
     def _forget_clicks(self, request: Any, _: Any) -> str:

@@ -2,6 +2,7 @@
 
 import gc
 import weakref
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -194,6 +195,52 @@ def test_a_load_for_another_face_is_obeyed_and_flagged_and_goes_no_further(seat)
     assert refusal(seat.start, "touch_up") is ErrorCode.NO_PROFILE
     seat.empty()
     assert (seat.calibrated(image(BOB)), seat.calibrated(image(ADA))) == ({False}, {True})
+
+
+def test_a_strangers_clicks_do_not_stay_in_the_owners_calibration(seat):
+    seat.show(image(BOB))
+    seat.tracker.use_profile(profile_of(ADA))
+    seat.show(image(BOB))
+    seat.conductor.click(CENTRE, seat.now_s)
+    assert seat.calibrator.owners.meant().profile is not profile_of(ADA)
+    seat.empty()
+    seat.show(image(ADA))
+    assert seat.calibrator.owners.meant().profile is profile_of(ADA)
+
+
+def test_loading_a_profile_again_makes_no_copy_and_keeps_it_named_at_start(seat):
+    seat.tracker.use_profile(profile_of(ADA))
+    for person in (BOB, BOB, ADA):
+        seat.show(image(person))
+        seat.tracker.use_profile(replace(profile_of(ADA)))
+        seat.empty(700)
+    assert seat.standing == "away"
+
+
+def test_one_persons_discard_spares_anothers_draft(seat):
+    seat.enrol(BOB)
+    seat.calibrator.start()
+    collection = seat.calibrator.collect(Target(point=CENTRE), seat.now_s)
+    while not collection.done:
+        seat.show(image(ADA), 1)
+    seat.show(image(BOB))
+    assert seat.calibrator.reset() == 1
+    assert shown_in(seat.calibrator.fit().samples) == {ADA}
+
+
+def test_a_touch_up_adds_no_pictures_to_a_profile_that_has_none(seat):
+    blind = Tracker(looks().screen).calibrate([(replace(face, eye_region=None), at) for face, at in stills(ADA)])
+    seat.tracker.use_profile(blind)
+    seat.show(image(BOB))
+    touched_up = seat.run(seat.start("touch_up"), BOB).profile
+    assert len(touched_up.samples) > len(blind.samples)
+    assert all(sample.face.eye_region is None for sample in touched_up.samples)
+
+
+def test_with_a_single_user_a_fit_does_not_vouch_for_whoever_sits_there(tmp_path):
+    seat = Seat(tmp_path, single_user=True)
+    seat.run(seat.run(seat.start("grid9"), ADA, steps=8), BOB).outcome()
+    assert (shown_in(seat.calibrator.owners.meant().profile.samples), seat.standing) == ({ADA}, "mismatch")
 
 
 def test_in_company_a_load_goes_to_the_face_that_matches(seat):

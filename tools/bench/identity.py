@@ -76,12 +76,16 @@ class _Bench:
         samples = [Sample(face=face, target=Target(point=(0.5, 0.5)), target_index=0) for face in faces]
         return fit_as_labelled(self.tracker.model, self.tracker.screen, samples)
 
-    def frames_until_given(self, profile: Profile, film: list[list[Face]]) -> int | None:
+    def frames_until_given(self, profile: Profile, film: list[list[Face]], after: Sequence[list[Face]] = ()) -> int | None:
+        """`after` is a visit of the owner, whose last look then counts too."""
         owners = Owners(self.tracker.settings)
         person = owners.give(profile).person
+        for faces in after:
+            owners.see(faces)
+        left_id = person.face_id
         for number, faces in enumerate(film):
             owners.see(faces)
-            if person.face_id is not None:
+            if person.face_id != left_id:
                 return number + 1
         return None
 
@@ -129,9 +133,10 @@ def _profile_rows(bench: _Bench) -> Iterator[list[str]]:
     same_run, other_run, strangers, unknown = [], [], [], []
     for run in bench.runs:
         profile = bench.profile(run)
-        unknown += [bench.frames_until_given(profile, film) is not None for film in portraits]
+        seated = next(film for visited, film in visits if visited is run)
+        unknown += [bench.frames_until_given(profile, film, seated) is not None for film in portraits]
         for visited, film in visits:
-            frames = bench.frames_until_given(profile, film)
+            frames = bench.frames_until_given(profile, film, seated if visited.person != run.person else ())
             if visited.person != run.person:
                 strangers.append(frames is not None)
             elif visited is not run:
@@ -197,8 +202,9 @@ def identity_table(shared: Path) -> Table:
         "Whose face it is",
         f"{len({run.person for run in bench.runs})} real people in {len(bench.runs)} sittings, and "
         f"{len(bench.portraits)} portraits. A profile has nine frames of one sitting. A visit is one still for a "
-        f"second, as video with fresh noise of {_NOISE_LEVELS:g} grey levels in each frame. For ids, both people's "
-        "eyes are put in the same place, and one frame under the first id counts as a mix-up.",
+        f"second, as video with fresh noise of {_NOISE_LEVELS:g} grey levels in each frame. Strangers come after "
+        "the owner has left. For ids, both people's eyes are put in the same place, and one frame under the "
+        "first id counts as a mix-up.",
         ["Case", "Count", "Share"],
         [*_profile_rows(bench), *_id_rows(bench), *(_cost_row(bench, path) for path in timed)],
     )

@@ -18,7 +18,7 @@ from emc_gaze.settings import Settings
 # The browser knows each by the last part of its name.
 _MODULES = {
     "emc_gaze": "clock",
-    "emc_gaze.calibration": "clicks conductor ray runner",
+    "emc_gaze.calibration": "calibrator clicks conductor ray runner",
     "emc_gaze.calibration.fit": "following head observations rls screen_fit touch_up",
     "emc_gaze.calibration.profiles": "profile",
     "emc_gaze.calibration.routines": "collection job report",

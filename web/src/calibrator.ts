@@ -5,7 +5,7 @@ import { Job, type Outcome, type Request } from "./job.js";
 import { Clicks } from "./maths/clicks.js";
 import type { Vec } from "./maths/matrix.js";
 import { fitAsLabelled, type Profile } from "./maths/profile.js";
-import { conductor } from "./python.js";
+import { calibrator, conductor } from "./python.js";
 import type { Report } from "./report.js";
 import type { Cue, Seen } from "./runner.js";
 import { readProfile, removeProfile, type Saved, writeProfile } from "./store.js";
@@ -39,7 +39,7 @@ export class Calibrator {
   }
 
   feed(seen: Seen | null, stampS: number): void {
-    this.#recent = [...this.#recent.slice(1 - conductor.CLICK_FRAMES), [seen, nowS()]];
+    this.#recent = [...this.#recent.slice(1 - calibrator.CLICK_FRAMES), [seen, nowS()]];
     this.#job?.runner.feed(seen, stampS);
   }
 

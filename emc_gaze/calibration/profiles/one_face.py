@@ -36,6 +36,11 @@ def of_one_face(samples: Sequence[Sample]) -> list[Sample]:
     return [sample for sample in samples if groups.get(sample, main) == main]
 
 
+def sample_keys(samples: Iterable[Sample]) -> set[bytes]:
+    """The same for a sample in memory and in a file."""
+    return {sample.face.landmarks_px.astype("float32").tobytes() for sample in samples}
+
+
 def _signatures(samples: Iterable[Sample]) -> dict[Sample, Array]:
     comparable = (sample for sample in samples if sample.face.eye_region is not None and sample.face.is_comparable)
     return {sample: sample.face.signature for sample in comparable if sample.face.signature is not None}

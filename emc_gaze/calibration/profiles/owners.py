@@ -7,7 +7,7 @@ from weakref import WeakSet
 
 from emc_gaze.calibration.clicks import Clicks
 from emc_gaze.calibration.profiles.cameras import camera_difference
-from emc_gaze.calibration.profiles.one_face import signature_of
+from emc_gaze.calibration.profiles.one_face import sample_keys, signature_of
 from emc_gaze.calibration.profiles.people import Person, Room
 from emc_gaze.calibration.profiles.profile import Profile
 from emc_gaze.calibration.profiles.standing import Standing
@@ -30,8 +30,13 @@ class Calibration:
     person: Person
     name: str = ""  # empty until it is saved
     clicks: Clicks | None = None
+    borrowed: bool = False  # whether a face that does not match has added to the clicks
     last_job: "Job | None" = None  # what a redo starts from
     camera_problem: str = ""  # why it does not suit the camera that last saw its owner
+
+    def forget_clicks(self) -> None:
+        if self.clicks is not None:
+            self.profile, self.clicks, self.borrowed = self.clicks.explicit, None, False
 
 
 class Owners:
@@ -93,6 +98,8 @@ class Owners:
         """Put a profile to use for the person that it has just been taken from."""
         person.calibrated_as = signature_of(profile.samples)
         person.matches = None if person.calibrated_as is None else True
+        if self.settings.single_user:  # The face that they were followed to may be another's.
+            person.matches = person.seen_as = None
         return self._add(Calibration(profile=profile, person=person))
 
     def restore(self, calibrations: Sequence[Calibration]) -> None:
@@ -158,10 +165,21 @@ class Owners:
     def _add(self, new: Calibration) -> Calibration:
         if self.room.visit_of(new.person):
             self.room.follow([new.person], any_lone_face=False)
-        self.drop(lambda old: self._gives_way(old.person, new.person))
+        person, keys = new.person, sample_keys(new.profile.samples)
+        for old in self.calibrations[:]:
+            is_copy = keys == sample_keys(old.profile.samples)
+            # A load for an id that has yet to come takes no copy from anyone else.
+            is_spare = is_copy and self._is_here_or_open(person) and not self.room.visit_of(old.person)
+            if is_spare or self._gives_way(old.person, person):
+                self.calibrations.remove(old)
+                same_person = is_copy or old.person.likeness(person.calibrated_as) > SAME_FACE
+                person.stays |= old.person.stays and same_person
         self.calibrations.append(new)
         self._settle()
         return new
+
+    def _is_here_or_open(self, person: Person) -> bool:
+        return person.face_id is None or self.room.visit_of(person) is not None
 
     def _gives_way(self, old: Person, new: Person) -> bool:
         if old is new or (new.face_id is not None and old.face_id == new.face_id):
@@ -184,6 +202,8 @@ class Owners:
         absent = []
         for calibration in self.calibrations:
             if visit := self.room.visit_of(calibration.person):
+                if calibration.borrowed and calibration.person.matches:
+                    calibration.forget_clicks()
                 face = visit.face
                 calibration.camera_problem = camera_difference(calibration.profile, face.intrinsics, face.mounting)
             elif not calibration.person.stays:

@@ -12,6 +12,7 @@ _EAGER_PERIOD_FRAMES = 8
 _SETTLED_PERIOD_FRAMES = 60
 _REPLACED_FRAMES = 45  # A lost id can come back for this long at 30 frames a second.
 _MAX_COMPANY = 32
+_NEAR_MISS = 0.45
 
 
 @dataclass(eq=False, kw_only=True)
@@ -32,7 +33,9 @@ class Person:
         return [signature for signature in (self.calibrated_as, self.seen_as) if signature is not None]
 
     def likeness(self, signature: Array | None) -> float:
-        return max((float(own @ signature) for own in self.signatures if signature is not None), default=0.0)
+        products = [float(own @ signature) for own in self.signatures if signature is not None]
+        # Their last look may tip a near miss, but no more: it would be a second chance for every stranger.
+        return max(products) if products and products[0] > _NEAR_MISS else 0.0
 
 
 @dataclass(eq=False)

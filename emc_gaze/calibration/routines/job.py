@@ -165,7 +165,10 @@ class Job:
                 f"The gaze was {offset_deg:.0f}° off the target, too far for a touch-up. Try again, or calibrate anew.",
             )
         kept = [sample for sample in profile.samples if sample.phase != TOUCH_UP]
-        self.profile = refit_profile(self._model, profile.screen, kept + [sample for sample, _ in takes[0].frames])
+        # Pictures of whoever touches up a profile that has none must not come to stand for its owner.
+        has_pixels = any(sample.face.eye_region is not None for sample in kept)
+        samples = kept + [sample for sample, _ in takes[0].frames]
+        self.profile = refit_profile(self._model, profile.screen, samples, keep_eye_pixels=has_pixels)
         return Report(kind=self.kind, samples=measured.samples, notes=(f"The gaze was {offset_deg:.1f}° off.",))
 
 

@@ -20,7 +20,7 @@ from emc_gaze.storage.session import load_session
 POINTS = grid(5)
 
 
-@pytest.fixture(params=["faces", "images"])
+@pytest.fixture(params=["faces", "images", "loaded"])
 def bag(request, tmp_path):
     """Each of three visits has a frame for each point. A calibration is fitted at the end of the first two."""
     finder, messages, kept, stamp_s = FaceFinder(first_id=500), [], [], 10.0
@@ -31,10 +31,12 @@ def bag(request, tmp_path):
             (face,) = finder.update(rgb, stamp_s)
             samples.append(Sample(face=face, target=Target(point=point), target_index=index))
             header, time_ns = {"header": encode.header_fields(stamp_s)}, round(stamp_s * 1e9)
-            if request.param == "faces":
+            if request.param != "images":
                 messages.append(("/faces", types.FACES, time_ns, header | {"faces": [encode.face_fields(face)]}))
             else:
                 messages.append(("/image_raw", types.IMAGE, time_ns, header | encode.image_fields(rgb)))
+        if request.param == "loaded":  # as from a file, which holds no ids
+            samples = [replace(sample, face=replace(sample.face, face_id=0)) for sample in samples]
         if serial < 2:
             owner = {"serial": serial, "name": "", "face_id": face.face_id, "stays": False}
             kept.append(KeptProfile(**owner, screen=person.screen, samples=tuple(samples)))

@@ -62,8 +62,6 @@ class Desk:
     def show(self, row):
         """One frame of that row, or of an empty room."""
         self.now_s += FRAME_S
-        frame = [] if row is None else [observed(row, self.bump)[1]]
-        self.conductor.see(frame, self.now_s)
         self.conductor.feed([] if row is None else [self.face(row)], self.now_s)
 
     def start(self, routine="grid9", **options):
