@@ -3,11 +3,12 @@
 from emc_gaze.attention.blinks import Blink, BlinkTracker
 from emc_gaze.attention.fixations import Fixation, FixationTracker
 from emc_gaze.attention.focus import Attention, AttentionEvent, AttentionTracker
-from emc_gaze.attention.targets import CAMERA, AttentionTarget
+from emc_gaze.attention.targets import CAMERA, SCREEN, AttentionTarget, in_trial
 from emc_gaze.attention.targets_file import load_targets
 
 __all__ = [
     "CAMERA",
+    "SCREEN",
     "Attention",
     "AttentionEvent",
     "AttentionTarget",
@@ -16,5 +17,6 @@ __all__ = [
     "BlinkTracker",
     "Fixation",
     "FixationTracker",
+    "in_trial",
     "load_targets",
 ]

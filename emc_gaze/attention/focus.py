@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from emc_gaze.attention.likelihood import NOTHING, probabilities
-from emc_gaze.attention.targets import AttentionTarget, face_target_name, with_camera
+from emc_gaze.attention.targets import AttentionTarget, face_target_name, in_trial, with_camera
 from emc_gaze.attention.timeline import Timeline
 from emc_gaze.gaze import Gaze, Reason
+from emc_gaze.geometry.screen import Screen
 from emc_gaze.settings import Settings
 
 _FACE_RADIUS_M = 0.1
@@ -44,23 +45,26 @@ class _Focus:
 
 
 class AttentionTracker:
-    """The camera and the other faces are targets too. Events are dated back to when the gaze moved."""
+    """The camera, the other faces and a `screen` are targets too. Events are dated back to when the gaze moved.
 
-    def __init__(self, settings: Settings | None = None) -> None:
-        self.settings = settings or Settings()
+    Without a `screen`, the uncertainty on screen areas is that on a laptop's.
+    """
+
+    def __init__(self, settings: Settings | None = None, screen: Screen | None = None) -> None:
+        self.settings, self.screen = settings or Settings(), screen
         self._time = Timeline()
         self._foci: dict[int, _Focus] = {}
 
     def update(
-        self, gazes: Sequence[Gaze], stamp_s: float, targets: Sequence[AttentionTarget] = ()
+        self, gazes: Sequence[Gaze], stamp_s: float, targets: Sequence[AttentionTarget] = (), trial: str = ""
     ) -> tuple[list[Attention], list[AttentionEvent]]:
         """One attention for each gaze, and what began or ended. Call it for frames with no face too.
 
-        `targets` must be in the gazes' frame: their `frame` is not read.
+        `targets` must be in the gazes' frame: their `frame` is not read. `trial` names the trial under way.
         """
         events = [] if self._time.advance(stamp_s) else self.finish()
         now_s = self._time.now_s
-        things = with_camera(targets)
+        things = with_camera(in_trial(targets, trial))
         faces = {gaze.face_id: _face_target(gaze) for gaze in gazes} if len(gazes) > 1 else {}
         measured = {gaze.face_id: gaze for gaze in gazes if gaze.reason not in (Reason.BLINK, Reason.EYES_HIDDEN)}
         for face_id, focus in list(self._foci.items()):
@@ -69,7 +73,7 @@ class AttentionTracker:
         for face_id, gaze in measured.items():
             others = [face for other_id, face in faces.items() if other_id != face_id]
             focus = self._foci.setdefault(face_id, _Focus(now_s, now_s))
-            focus.probabilities = probabilities(gaze, things + others, self.settings.attention_elsewhere)
+            focus.probabilities = probabilities(gaze, things + others, self.settings.attention_elsewhere, self.screen)
             focus.measured_s = now_s
             events += self._move_if_beaten(face_id, focus)
         return [self._attention(gaze) for gaze in gazes], events

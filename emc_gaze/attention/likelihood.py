@@ -4,63 +4,85 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import chndtr
 
-from emc_gaze.arrays import Array
-from emc_gaze.attention.targets import AttentionTarget
+from emc_gaze.arrays import Array, unit
+from emc_gaze.attention.targets import SCREEN, WHOLE_SCREEN, AttentionTarget
 from emc_gaze.calibration.ray import RADIUS_90
 from emc_gaze.gaze import Gaze
+from emc_gaze.geometry.polygon import in_front, normal_mass, solid_angle_sr
+from emc_gaze.geometry.screen import Screen
 
 NOTHING = ""
 _ELSEWHERE_SR = 1.5  # a look at no target is spread over a field of about 80 by 60 degrees
-_MIN_SIGMA_RAD = math.radians(0.5)
-_TINY = 1e-12
+_MIN_RADIUS_RAD = math.radians(1)
+_SHARES = np.array([1.0])
+_SIGMAS = np.array([1 / RADIUS_90])
+_POINT_RAD = 1e-4
+_LEAST_SR = 1e-10  # a rectangle that is seen edge on has no area
+_NEAREST_M = 1e-3
+_GUESSED_SCREEN = Screen()
 
 
-def probabilities(gaze: Gaze, targets: Sequence[AttentionTarget], elsewhere: float) -> dict[str, float]:
-    """By name, with `NOTHING` for none of them. Each target has a prior weight of 1, and `NOTHING` of `elsewhere`."""
-    sigma_rad = max(gaze.radius_rad / RADIUS_90, _MIN_SIGMA_RAD)
-    weights = {NOTHING: elsewhere / _ELSEWHERE_SR}
+def probabilities(
+    gaze: Gaze, targets: Sequence[AttentionTarget], elsewhere: float, screen: Screen | None = None
+) -> dict[str, float]:
+    """By name, with `NOTHING` for none of them. Each target has a prior weight of 1, and `NOTHING` of `elsewhere`.
+
+    A look at a target falls anywhere on it. `SCREEN` is what the areas leave of a screen that was given.
+    """
+    error = Spread(gaze)
+    weights = {NOTHING: 0.0}
+    in_areas = covered = 0.0
     for target in targets:
-        miss_rad, area_sr, outline_rad = (_rectangle if target.size_m else _sphere)(gaze, target)
-        # The density is flat on the target and falls off as a Gaussian around it. This is its integral.
-        blurred_sr = area_sr + outline_rad * sigma_rad * math.sqrt(math.pi / 2) + 2 * math.pi * sigma_rad**2
-        weights[target.name] = math.exp(-((miss_rad / sigma_rad) ** 2) / 2) / blurred_sr
+        if target.screen_polygon:
+            mass, area_sr = error.on_screen(np.array(target.screen_polygon), screen or _GUESSED_SCREEN)
+            in_areas += mass
+        elif target.size_m:
+            mass, area_sr = error.on_polygon(target.corners_m)
+        else:
+            mass, area_sr = error.on_sphere(target.position_m, target.radius_m)
+        covered += mass
+        weights[target.name] = mass / max(area_sr, _LEAST_SR)
+    if SCREEN not in weights and (screen or in_areas):
+        mass, area_sr = error.on_screen(np.array(WHOLE_SCREEN), screen or _GUESSED_SCREEN)
+        mass = max(mass - in_areas, 0.0)
+        covered += mass
+        weights[SCREEN if screen else NOTHING] = mass / max(area_sr, _LEAST_SR)
+    weights[NOTHING] += elsewhere / _ELSEWHERE_SR * max(1 - covered, 0.0)
     total = sum(weights.values())
     return {name: weight / total for name, weight in weights.items()}
 
 
-def _sphere(gaze: Gaze, target: AttentionTarget) -> tuple[float, float, float]:
-    """The angle by which the ray misses, and the solid angle and the outline's length as the eyes see them."""
-    toward_m = target.position_m - gaze.origin
-    distance_m = math.hypot(*toward_m)
-    if distance_m <= target.radius_m:  # nobody looks at what their head is in
-        return math.inf, 0.0, 0.0
-    half_rad = math.asin(target.radius_m / distance_m)
-    off_rad = math.acos(min(max(toward_m @ gaze.direction / distance_m, -1), 1))
-    return max(off_rad - half_rad, 0), 2 * math.pi * (1 - math.cos(half_rad)), 2 * math.pi * math.sin(half_rad)
+class Spread:
+    """Where the true gaze may lie. Each method gives the chance that it is on a shape, and the shape's solid angle."""
 
+    def __init__(self, gaze: Gaze) -> None:
+        self._gaze = gaze
+        self._sigmas_rad = _SIGMAS * max(gaze.radius_rad, _MIN_RADIUS_RAD)
+        across = unit(np.cross(gaze.direction, np.eye(3)[np.abs(gaze.direction).argmin()]))
+        self._optical_from_ray = np.array([across, np.cross(gaze.direction, across), gaze.direction]).T
 
-def _rectangle(gaze: Gaze, target: AttentionTarget) -> tuple[float, float, float]:
-    """Seen from the eyes, each edge is an arc of a great circle."""
-    starts = _unit(target.corners_m - gaze.origin)
-    ends = starts[[1, 2, 3, 0]]
-    normals = np.cross(starts, ends)
-    edge_cosines = (starts * ends).sum(axis=1)
-    to_starts, to_ends = starts @ gaze.direction, ends @ gaze.direction
+    def on_sphere(self, center_m: Sequence[float], radius_m: float) -> tuple[float, float]:
+        x_m, y_m, z_m = ((center_m - self._gaze.origin) @ self._optical_from_ray).tolist()
+        distance_m = math.hypot(x_m, y_m, z_m)
+        if distance_m <= radius_m:  # nobody looks at what their head is in
+            return 0.0, 0.0
+        off_rad, half_rad = math.atan2(math.hypot(x_m, y_m), z_m), max(math.asin(radius_m / distance_m), _POINT_RAD)
+        masses = chndtr((half_rad / self._sigmas_rad) ** 2, 2, (off_rad / self._sigmas_rad) ** 2)
+        return float(_SHARES @ masses), 4 * math.pi * math.sin(half_rad / 2) ** 2
 
-    middle = _unit(starts.sum(axis=0))
-    volumes = normals @ middle
-    area_sr = abs(2 * np.arctan2(volumes, 1 + edge_cosines + starts @ middle + ends @ middle).sum())
-    inward_sines = _unit(normals) @ gaze.direction * np.sign(volumes.sum())
+    def on_polygon(self, corners_m: Array) -> tuple[float, float]:
+        from_eyes_m = (corners_m - self._gaze.origin) @ self._optical_from_ray
+        ahead_m = in_front(from_eyes_m, _NEAREST_M)
+        masses = normal_mass(ahead_m[:, :2] / ahead_m[:, 2:], self._sigmas_rad)
+        return float(_SHARES @ masses), solid_angle_sr(from_eyes_m)
 
-    miss_rad = 0.0
-    if not (inward_sines > 0).all():
-        beside_edge = (to_ends > edge_cosines * to_starts) & (to_starts > edge_cosines * to_ends)
-        to_edges = np.sqrt(np.maximum(1 - (_unit(normals) @ gaze.direction) ** 2, 0))
-        miss_rad = math.acos(min(np.where(beside_edge, to_edges, to_starts).max(), 1))
-    return miss_rad, float(area_sr), float(np.arccos(edge_cosines.clip(-1, 1)).sum())
-
-
-def _unit(vectors: Array) -> Array:
-    """Zero stays zero: the eyes may lie on an edge's line."""
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + _TINY))
+    def on_screen(self, corners: Array, screen: Screen) -> tuple[float, float]:
+        """A profile has a plane of its own, so the screen is moved until the ray meets it at the gaze's `point`."""
+        gaze, plane = self._gaze, screen.plane
+        if gaze.point is None:
+            return 0.0, 0.0
+        point_m = plane.position_m(gaze.point)
+        on_ray_m = gaze.origin + gaze.direction * math.dist(point_m, gaze.origin)
+        return self.on_polygon(plane.position_m(corners) + on_ray_m - point_m)
