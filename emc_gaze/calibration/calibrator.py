@@ -19,7 +19,7 @@ from emc_gaze.calibration.ray import gaze_from_features
 from emc_gaze.calibration.replay.events import Event
 from emc_gaze.calibration.routines.collection import Collection
 from emc_gaze.calibration.routines.draft import Draft
-from emc_gaze.errors import CalibrationError, ErrorCode, SettingsError, StorageError
+from emc_gaze.errors import CalibrationError, ErrorCode, ModelError, SettingsError, StorageError
 from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.features import Features
 from emc_gaze.estimation.model import Model
@@ -60,6 +60,7 @@ class Calibrator:
 
     def apply(self, frame: list[Features]) -> list[Gaze]:
         """The gaze of each face of one frame, after `feed` has had its faces."""
+        frame = [self._of_own_model(features) for features in frame]
         self._recent.append(frame)
         known, self._gaps, gazes = self._gaps, {}, []
         for features in frame:
@@ -248,6 +249,14 @@ class Calibrator:
         for calibration in self.owners.calibrations:
             if calibration.name == name:
                 calibration.name = ""
+
+    def _of_own_model(self, features: Features) -> Features:
+        """Features from another node come without their model's tuning, and may be another model's."""
+        if features.model_fingerprint != self.model.fingerprint:
+            raise ModelError(
+                f"The features are not those of the model {self.model.name!r}. Give every node the same `model`."
+            )
+        return features if features.tuning is self.model.tuning else replace(features, tuning=self.model.tuning)
 
     def _release_profiles(self) -> None:
         """A dropped profile must not wait in memory for a next frame, which may never come."""

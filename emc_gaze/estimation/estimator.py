@@ -24,11 +24,11 @@ _GAP_SHARE = 0.35  # of each new mesh in the running mean of the gap between the
 def read_still(model: Model, face: Face) -> Features:
     """Both branches on one frame, with no history."""
     coarse, fine = model.coarse.read(face), model.read_fine(face)
-    return _features(face, coarse, fine, coarse if fine else None)
+    return _features(model, face, coarse, fine, coarse if fine else None)
 
 
 def _features(
-    face: Face, coarse: Reading, fine: Reading | None, anchor: Reading | None, coarse_weight: float = 0.0
+    model: Model, face: Face, coarse: Reading, fine: Reading | None, anchor: Reading | None, coarse_weight: float = 0.0
 ) -> Features:
     return Features(
         face_id=face.face_id,
@@ -38,6 +38,8 @@ def _features(
         fine=fine,
         anchor=anchor,
         coarse_weight=coarse_weight,
+        tuning=model.tuning,
+        model_fingerprint=model.fingerprint,
     )
 
 
@@ -119,7 +121,7 @@ class Estimator:
             optical_from_view=fine.optical_from_view,
             angles_rad=fine.angles_rad + history.gap_rad,
         )
-        return _features(face, coarse, fine, anchor if self.settings.blend == "change" else None)
+        return _features(self.model, face, coarse, fine, anchor if self.settings.blend == "change" else None)
 
     def _advance(self, face: Face, history: _History, step_s: float) -> Features:
         settings = self.settings
@@ -138,7 +140,7 @@ class Estimator:
             history.fine, history.anchor = self.model.read_fine(face), coarse
             history.frames_since_fine, history.coarse_weight = 0, 0.0
         anchor = history.anchor if settings.blend == "change" and history.fine else None
-        return _features(face, coarse, history.fine, anchor, history.coarse_weight)
+        return _features(self.model, face, coarse, history.fine, anchor, history.coarse_weight)
 
 
 def _held(reading: Reading, face: Face) -> Reading:

@@ -1,8 +1,9 @@
 """What the networks say of a face. It is all that calibration needs to give a gaze, with no state of its own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from emc_gaze.arrays import Array
+from emc_gaze.estimation.tuning import Tuning
 from emc_gaze.gaze import Reason
 
 
@@ -24,7 +25,7 @@ class Features:
     """The gaze is a fixed mix of `fine` and `anchor`, plus `coarse_weight * (coarse - anchor)`.
 
     Without an anchor `fine` stands in for it, which gives LIPE V2's own blend.
-    Where pixels are read on every frame, one between two meshes or in a blink has none.
+    If the fine branch reads every frame, only a frame with a new mesh of open eyes has an anchor.
     """
 
     face_id: int
@@ -34,3 +35,10 @@ class Features:
     fine: Reading | None = None  # of the latest fine frame
     anchor: Reading | None = None  # the coarse reading of that frame
     coarse_weight: float = 0.0
+    tuning: Tuning = field(default_factory=Tuning)
+    model_fingerprint: str = ""
+
+    @property
+    def head_only(self) -> bool:
+        """Whether the head's direction stands in for the gaze."""
+        return self.reason in (Reason.EYES_TOO_SMALL, Reason.HEAD_TURNED)

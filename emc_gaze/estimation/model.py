@@ -16,6 +16,7 @@ from emc_gaze.arrays import Array
 from emc_gaze.errors import ModelError
 from emc_gaze.estimation.features import Reading
 from emc_gaze.estimation.patches import PatchLayout, cut_patches
+from emc_gaze.estimation.tuning import Tuning
 from emc_gaze.faces.face import Face
 from emc_gaze.geometry.mesh import GRAPH_NODES
 from emc_gaze.paths import user_path
@@ -135,6 +136,7 @@ class Model:
             # With the head "screen", `angles_rad` holds the pose residual, in screen widths and heights.
             self.head: str = manifest.get("head", "ray")
             self.ridge_lambda: float | None = manifest.get("ridge_lambda")
+            self.tuning = Tuning(**manifest.get("tuning", {}))
             self.coarse = _open_branch(folder / "coarse.onnx", branches["coarse"])
             self.fine = _open_branch(folder / "fine.onnx", branches["fine"]) if "fine" in branches else None
         except (OSError, LookupError, TypeError, ValueError) as error:

@@ -21,7 +21,7 @@ def features_to_msg(frame: list[Features], header: Header) -> msg.Features:
         )
         for features in frame
     ]
-    return msg.Features(header=header, faces=faces)
+    return msg.Features(header=header, faces=faces, model_fingerprint=frame[0].model_fingerprint if frame else "")
 
 
 def features_from_msg(message: msg.Features) -> list[Features]:
@@ -34,6 +34,7 @@ def features_from_msg(message: msg.Features) -> list[Features]:
             fine=_reading_from_msg(face.fine[0]) if face.fine else None,
             anchor=_reading_from_msg(face.anchor[0]) if face.anchor else None,
             coarse_weight=face.coarse_weight,
+            model_fingerprint=message.model_fingerprint,
         )
         for face in message.faces
     ]

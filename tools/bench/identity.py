@@ -76,7 +76,9 @@ class _Bench:
         samples = [Sample(face=face, target=Target(point=(0.5, 0.5)), target_index=0) for face in faces]
         return fit_as_labelled(self.tracker.model, self.tracker.screen, samples)
 
-    def frames_until_given(self, profile: Profile, film: list[list[Face]], after: Sequence[list[Face]] = ()) -> int | None:
+    def frames_until_given(
+        self, profile: Profile, film: list[list[Face]], after: Sequence[list[Face]] = ()
+    ) -> int | None:
         """`after` is a visit of the owner, whose last look then counts too."""
         owners = Owners(self.tracker.settings)
         person = owners.give(profile).person

@@ -12,6 +12,7 @@ import numpy as np
 
 from emc_gaze.calibration.routines import plans as routines
 from emc_gaze.calibration.routines.report import GRADES, place_name
+from emc_gaze.estimation.tuning import Tuning
 from emc_gaze.gaze import Reason
 from emc_gaze.settings import Settings
 
@@ -67,6 +68,7 @@ def typescript() -> str:
     }
     exports |= {
         "SETTINGS": asdict(Settings()),
+        "TUNING": asdict(Tuning()),
         "RANGES": {entry.name: entry.metadata["within"] for entry in fields(Settings)},
         "REASONS": {reason.name: reason.sentence for reason in Reason},
         "GRADES": {name: most_deg for most_deg, name in GRADES},

@@ -1,6 +1,6 @@
 // What the networks say of a face, as in emc_gaze/estimation/features.py. Both branches read every frame.
 
-import { aperture as blink, estimator as PY, type REASONS } from "../python.js";
+import { aperture as blink, estimator as PY, type REASONS, type TUNING } from "../python.js";
 import { eyeAspectRatio } from "./blink.js";
 import { eyeSpanPx, type Face, type HeadPose } from "./face.js";
 import { anglesOf, type Plane, positionM } from "./geometry.js";
@@ -27,7 +27,11 @@ export interface Reading {
   priors: Priors;
 }
 
+/** How a model's readings are joined into a gaze, as in emc_gaze/estimation/tuning.py. */
+export type Tuning = typeof TUNING;
+
 export interface Features {
+  tuning: Tuning;
   reason: Reason;
   coarse: Reading;
   fine: Reading | null;

@@ -1,7 +1,7 @@
 // From features and a profile to a gaze, as in emc_gaze/calibration/ray.py.
 
 import { ray as PY } from "../python.js";
-import { type Features, originM, type Reading, type Reason } from "./features.js";
+import { type Features, originM, type Reading, type Reason, type Tuning } from "./features.js";
 import { directionOf, intersect, planeOf, type Screen } from "./geometry.js";
 import { correct, distanceFromCalibration, type RidgeHead } from "./head.js";
 import { apply, degrees, mix, unit, type Vec } from "./matrix.js";
@@ -21,28 +21,28 @@ export interface Gaze {
 }
 
 /** A profile brings its own screen; `screen` serves without one. */
-export function gazeOf({ reason, coarse, fine }: Features, screen: Screen, profile: Profile | null): Gaze {
-  let direction = branchDirection(coarse, profile?.coarse);
+export function gazeOf({ reason, coarse, fine, tuning }: Features, screen: Screen, profile: Profile | null): Gaze {
+  let direction = branchDirection(coarse, tuning, profile?.coarse);
   let radiusRad = branchRadiusRad(coarse, profile?.coarse, profile);
   if (reason === "EYES_TOO_SMALL" || reason === "HEAD_TURNED") {
     [direction, radiusRad] = [directionOf(coarse.headState.slice(3)), PY.HEAD_ONLY_RADIUS_RAD];
   } else if (fine && (!profile || profile.fine)) {
-    direction = unit(mix(branchDirection(fine, profile?.fine), direction, PY.ANCHOR_SHARE));
+    direction = unit(mix(branchDirection(fine, tuning, profile?.fine), direction, tuning.coarse_share));
     const fineRadiusRad = branchRadiusRad(fine, profile?.fine, profile);
-    radiusRad = fineRadiusRad + (profile ? 0 : PY.COARSE_RADIUS_SHARE * (radiusRad - fineRadiusRad));
+    radiusRad = fineRadiusRad + (profile ? 0 : tuning.coarse_radius_share * (radiusRad - fineRadiusRad));
   }
   const point = intersect(profile?.plane ?? planeOf(screen), originM(coarse), direction);
   return { valid: reason === "OK", reason, calibrated: profile !== null, point, originM: originM(coarse), direction, radiusRad };
 }
 
-function branchDirection(reading: Reading, head?: RidgeHead | null): Vec {
+function branchDirection(reading: Reading, tuning: Tuning, head?: RidgeHead | null): Vec {
   const trust = Math.min(reading.visibility / PY.CLEARLY_VISIBLE, 1) ** 2;
-  const anglesRad = head ? mix(head.middleRad, correct(head, reading), trust) : stretched(reading.anglesRad);
+  const anglesRad = head ? mix(head.middleRad, correct(head, reading), trust) : stretched(reading.anglesRad, tuning.yaw_stretch);
   return apply(reading.opticalFromView, directionOf(anglesRad));
 }
 
-function stretched([yawRad, pitchRad]: Vec): Vec {
-  return [yawRad * (1 + PY.WIDE_YAW_STRETCH * Math.min(Math.abs(yawRad) / PY.WIDE_YAW_RAD, 1)), pitchRad];
+function stretched([yawRad, pitchRad]: Vec, yawStretch: number): Vec {
+  return [yawRad * (1 + yawStretch * Math.min(Math.abs(yawRad) / PY.WIDE_YAW_RAD, 1)), pitchRad];
 }
 
 function branchRadiusRad(reading: Reading, head: RidgeHead | null | undefined, profile: Profile | null): number {

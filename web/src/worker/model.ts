@@ -3,10 +3,10 @@
 import { env, InferenceSession, Tensor } from "onnxruntime-web/wasm";
 
 import { type Face, fitHead, type HeadPose, yawPitchRoll } from "../maths/face.js";
-import { type Features, type Priors, type Reading, reasonOf } from "../maths/features.js";
+import { type Features, type Priors, type Reading, reasonOf, type Tuning } from "../maths/features.js";
 import { clamp } from "../maths/matrix.js";
 import { cutPatches, type PatchLayout } from "../maths/patches.js";
-import { model as PY } from "../python.js";
+import { model as PY, TUNING } from "../python.js";
 import { TrackerError } from "../status.js";
 import { load, locate } from "./files.js";
 
@@ -19,12 +19,14 @@ interface Manifest {
   format: string;
   version: number;
   head?: string;
+  tuning?: Partial<Tuning>;
   branches: { coarse: Entry; fine?: Entry };
 }
 
 type Branch = Entry & { session: InferenceSession };
 
 export interface Model {
+  tuning: Tuning;
   coarse: Branch;
   fine: Branch | null;
 }
@@ -45,14 +47,15 @@ export async function openModel(name: string): Promise<Model> {
     session: await load(`${folder}/${kind}.onnx`, (content) => InferenceSession.create(content)),
   });
   const { coarse, fine } = manifest.branches;
-  return { coarse: await open("coarse", coarse), fine: fine ? await open("fine", fine) : null };
+  const tuning = { ...TUNING, ...manifest.tuning };
+  return { tuning, coarse: await open("coarse", coarse), fine: fine ? await open("fine", fine) : null };
 }
 
 export async function read(model: Model, face: Face): Promise<Features> {
   const head = fitHead(face);
   const coarse = await readBranch(model.coarse, face, head);
   const fine = model.fine && face.eyes ? await readBranch(model.fine, face, head) : null;
-  return { reason: reasonOf(face, head, fine), coarse, fine };
+  return { reason: reasonOf(face, head, fine), tuning: model.tuning, coarse, fine };
 }
 
 async function readBranch({ session, priors, patches: layout }: Branch, face: Face, head: HeadPose): Promise<Reading> {
