@@ -6,16 +6,19 @@ from emc_gaze.arrays import Array
 from emc_gaze.calibration import Calibrator
 from emc_gaze.estimation import Estimator, Features, Model
 from emc_gaze.faces import Face, FaceFinder, UprightFinder
+from emc_gaze.faces.backends import LandmarkBackend
 from emc_gaze.filters import Smoother
 from emc_gaze.gaze import Gaze
 from emc_gaze.geometry import Intrinsics, Screen
 from emc_gaze.settings import Settings
 
 
-def finder_for(model: Model, settings: Settings, *, first_id: int = 1) -> FaceFinder:
+def finder_for(
+    model: Model, settings: Settings, *, first_id: int = 1, backend: LandmarkBackend | None = None
+) -> FaceFinder:
     """The landmarks stage. With a model that reads landmarks alone, no pixel gets past it."""
     keep_eye_pixels = settings.keep_eye_pixels and model.fine is not None
-    return UprightFinder(settings, first_id=first_id, keep_eye_pixels=keep_eye_pixels)
+    return UprightFinder(settings, first_id=first_id, backend=backend, keep_eye_pixels=keep_eye_pixels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +34,10 @@ class Step:
 class Pipeline:
     """A frame takes `find` and then `step`. Faces that were found elsewhere, as in a bag, take `step` alone."""
 
-    def __init__(self, model: Model, screen: Screen, settings: Settings) -> None:
-        self.finder = finder_for(model, settings)
+    def __init__(
+        self, model: Model, screen: Screen, settings: Settings, *, backend: LandmarkBackend | None = None
+    ) -> None:
+        self.finder = finder_for(model, settings, backend=backend)
         self.estimator = Estimator(model, settings)
         self.calibrator = Calibrator(model, screen, settings)
         self.smoother = Smoother(settings)

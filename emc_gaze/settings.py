@@ -2,10 +2,12 @@
 
 import difflib
 from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 from emc_gaze.errors import SettingsError
 from emc_gaze.geometry.camera import DEFAULT_FOV_DEG
+from emc_gaze.plugins import module_names
 
 _T = TypeVar("_T")
 
@@ -64,7 +66,7 @@ class Settings:
         "auto",
         "landmarks",
         "Landmark back end. auto is mediapipe up to Python 3.12 and litert after it.",
-        among=("auto", "mediapipe", "litert"),
+        among=("auto", *module_names(Path(__file__).parent / "faces/backends", but=["protocol"])),
     )
     fov_deg: float = setting(
         DEFAULT_FOV_DEG,

@@ -17,6 +17,7 @@ from emc_gaze.camera.mounting import upright_intrinsics
 from emc_gaze.errors import SettingsError
 from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.model import Model
+from emc_gaze.faces.backends import LandmarkBackend
 from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Gaze
 from emc_gaze.geometry.camera import Intrinsics, Mounting
@@ -36,15 +37,18 @@ class Tracker:
         *,
         preset: str = "default",
         intrinsics: Intrinsics | None = None,
+        backend: str | LandmarkBackend | None = None,
         **settings: Any,
     ) -> None:
         if model is not None:
             settings["model"] = str(model)
+        if isinstance(backend, str):
+            settings["backend"], backend = backend, None
         self.settings = Settings.from_preset(preset, **settings)
         self.screen = screen or Screen()
         self.intrinsics = intrinsics
         self.model = Model(self.settings.model)
-        self.pipeline = Pipeline(self.model, self.screen, self.settings)
+        self.pipeline = Pipeline(self.model, self.screen, self.settings, backend=backend)
         self.calibrator = self.pipeline.calibrator  # for a `Conductor`
         self.faces: list[Face] = []  # of the frame that `process` saw last
         self._aged_s: float | None = None  # None until the first frame

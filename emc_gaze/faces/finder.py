@@ -13,7 +13,7 @@ from emc_gaze.camera.images import checked_rgb
 from emc_gaze.clock import NOMINAL_STEP_S, FrameClock
 from emc_gaze.errors import SettingsError
 from emc_gaze.eyes.aperture import eye_aspect_ratio, eyes_shut
-from emc_gaze.faces.backends.protocol import open_backend
+from emc_gaze.faces.backends.protocol import LandmarkBackend, open_backend
 from emc_gaze.faces.box import Box
 from emc_gaze.faces.continuity import Glimpse
 from emc_gaze.faces.face import Face, cut_eye_region
@@ -62,11 +62,20 @@ class _Mesh:
 
 
 class FaceFinder:
-    """Takes `Settings`, or settings by name. Faces come largest first."""
+    """Takes `Settings`, or settings by name. `backend` may also be an object. Faces come largest first."""
 
-    def __init__(self, settings: Settings | None = None, *, first_id: int = 1, **overrides: Any) -> None:
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        *,
+        first_id: int = 1,
+        backend: str | LandmarkBackend | None = None,
+        **overrides: Any,
+    ) -> None:
+        if isinstance(backend, str):
+            overrides["backend"] = backend
         self.settings = (settings or Settings()).changed(**overrides)
-        self._backend = open_backend(self.settings.backend)
+        self._backend = open_backend(self.settings.backend if backend is None else backend)
         self._clock = FrameClock()
         self._identities = Identities(first_id)
         self._meshes: list[_Mesh] = []

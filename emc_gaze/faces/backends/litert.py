@@ -57,7 +57,7 @@ class _Network:
         return [self._interpreter.get_tensor(index) for index in self._outputs]
 
 
-class LiteRtBackend:
+class Backend:
     name = "litert"
     crop_size_px = 256
 

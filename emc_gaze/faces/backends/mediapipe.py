@@ -4,13 +4,21 @@ from pathlib import Path
 from typing import Any
 
 import cv2
-import mediapipe
 import numpy as np
-from mediapipe.framework.formats.rect_pb2 import NormalizedRect
-from mediapipe.python import CalculatorGraph, ImageFormat, packet_creator, packet_getter, resource_util
 
 from emc_gaze.arrays import Array
+from emc_gaze.errors import ModelError
 from emc_gaze.faces.box import Box
+
+try:
+    import mediapipe
+    from mediapipe.framework.formats.rect_pb2 import NormalizedRect
+    from mediapipe.python import CalculatorGraph, ImageFormat, packet_creator, packet_getter, resource_util
+except ImportError as error:
+    raise ModelError(
+        f"The mediapipe back end cannot load ({error}). It needs Python 3.12 or earlier, and the MediaPipe that "
+        "`emc-gaze doctor` names. Or set the back end to litert."
+    ) from error
 
 # MediaPipe's ready-made solution tracks by itself, sticks after a jump and searches on every frame,
 # so its parts run here one by one, on the caller's thread.
@@ -48,7 +56,7 @@ class _Graph:
         return self._results.pop() if self._results else None
 
 
-class MediaPipeBackend:
+class Backend:
     name = "mediapipe"
     crop_size_px = 192
 
