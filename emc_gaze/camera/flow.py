@@ -20,7 +20,7 @@ class Flow:
 
 
 class FlowMeter:
-    """Frames carry no number, so a lost one is a gap in the stamps. An even loss shows only as a lower rate."""
+    """Counts lost frames by the gaps in their stamps. Losing every other frame shows only as a lower rate."""
 
     def __init__(self) -> None:
         self._stamp_s: float | None = None
@@ -35,13 +35,14 @@ class FlowMeter:
         self._latencies_s.append(now_s - stamp_s)
 
     def take(self, elapsed_s: float) -> Flow | None:
-        """Of the frames since the last call, which was `elapsed_s` ago. None if there were none."""
+        """The figures for the frames since the last call, `elapsed_s` ago, or None if no frame came."""
         steps_s, latencies_s, self._steps_s, self._latencies_s = self._steps_s, self._latencies_s, [], []
         if not latencies_s:
             return None
         self._usual_steps_s += steps_s
         dropped = 0
         if steps_s:
+            # Lost frames lengthen steps, so the camera's period is among the short ones.
             period_s = np.quantile(self._usual_steps_s, 0.25, method="lower")
             dropped = int((np.round(np.array(steps_s) / period_s) - 1).clip(0).sum())
         return Flow(

@@ -11,6 +11,7 @@ from scipy.special import expit
 
 from emc_gaze.arrays import Array
 from emc_gaze.errors import ModelError
+from emc_gaze.faces.backends._chatter import without_chatter
 from emc_gaze.faces.box import Box
 from emc_gaze.geometry.mesh import LANDMARK_COUNT
 from emc_gaze.paths import user_path
@@ -46,8 +47,9 @@ class _Network:
             from ai_edge_litert.interpreter import Interpreter
         except ImportError as error:
             raise ModelError("The litert back end needs LiteRT: pip install ai-edge-litert") from error
-        self._interpreter = Interpreter(model_content=content, num_threads=1)
-        self._interpreter.allocate_tensors()
+        with without_chatter():
+            self._interpreter = Interpreter(model_content=content, num_threads=1)
+            self._interpreter.allocate_tensors()
         self._input = self._interpreter.get_input_details()[0]["index"]
         self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from emc_gaze.arrays import Array
 from emc_gaze.errors import ModelError
+from emc_gaze.faces.backends._chatter import without_chatter
 from emc_gaze.faces.box import Box
 
 try:
@@ -20,8 +21,8 @@ except ImportError as error:
         "`emc-gaze doctor` names. Or set the back end to litert."
     ) from error
 
-# MediaPipe's ready-made solution tracks by itself, sticks after a jump and searches on every frame,
-# so its parts run here one by one, on the caller's thread.
+# MediaPipe's ready-made solution searches on every frame, and its mesh can stay beside a face that has jumped.
+# So its detectors and its mesh run here as separate graphs, on the caller's thread.
 _GRAPH = """
     input_stream: "image"
     output_stream: "result"
@@ -32,7 +33,8 @@ _GRAPH = """
 _NEAR_SIZE_PX = 128
 _FAR_SIZE_PX = 192
 _TILED_FROM_PX = 960
-# A landmark as protobuf writes it: a tag and a length, then three tagged floats. Python reads them ten times slower.
+# A landmark as protobuf writes it: a tag and a length, then three tagged floats. Read as bytes, a mesh's landmarks
+# take 0.06 ms. Through protobuf's objects they take 0.4 ms, which adds 8% to the cost of a mesh.
 _WIRE_LANDMARK = np.dtype({"names": ["x", "y", "z"], "formats": ["<f4"] * 3, "offsets": [3, 8, 13], "itemsize": 17})
 _WHOLE_IMAGE = NormalizedRect(x_center=0.5, y_center=0.5, width=1, height=1)
 
@@ -73,12 +75,17 @@ class Backend:
             inputs='input_stream: "roi" input_side_packet: "irises"',
             node_inputs='input_stream: "ROI:roi" input_side_packet: "WITH_ATTENTION:irises"',
         )
+        with without_chatter():  # each graph loads its network, and prints about it, on its first image
+            blank = np.zeros((self.crop_size_px, self.crop_size_px, 3), np.uint8)
+            self.detect(blank, far=False)
+            self.detect(blank, far=True)
+            self.mesh(blank)
 
     def detect(self, rgb: Array, *, far: bool) -> list[Box]:
         whole = Box.of_image(rgb)
         if not far or whole.side_px < _TILED_FROM_PX:
             return self._detect_within(rgb, whole, far=far)
-        # Shrunk as a whole, a large image leaves a face at 3 m some eight pixels: search a square at each end.
+        # Shrinking all of a large image would make a face at 3 m about eight pixels wide, so search it as two squares.
         size_px, side_px = np.array(rgb.shape[1::-1]), max(min(rgb.shape[:2]), 0.55 * whole.side_px)
         reach_px = (size_px - side_px).clip(0) / 2
         tiles = [Box(whole.center_px + side * reach_px, side_px, 0) for side in (-1, 1)]

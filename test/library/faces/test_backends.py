@@ -14,6 +14,8 @@ from emc_gaze import Tracker
 from emc_gaze.errors import ModelError, SettingsError
 from emc_gaze.faces import FaceFinder
 from emc_gaze.faces.backends import open_backend
+from emc_gaze.faces.backends._chatter import without_chatter
+from emc_gaze.faces.backends.litert import task_path
 
 shipped = cache(lambda: open_backend("auto"))
 
@@ -62,6 +64,50 @@ def test_a_back_ends_mistake_is_named(fault, cause):
 
 def test_a_mesh_that_is_not_finite_is_no_face():
     assert FaceFinder(backend=Own(lambda mesh: mesh * np.nan)).observe(demo_images()[0]) == []
+
+
+def stderr_of(program):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("GLOG", "TF_"))}
+    command = [sys.executable, "-c", program]
+    return subprocess.run(command, capture_output=True, text=True, env=environment, check=False).stderr
+
+
+@pytest.mark.parametrize("backend", ["auto", "litert"])
+def test_tracking_prints_nothing(request, monkeypatch, backend):
+    if backend == "litert" and not task_path().is_file():
+        monkeypatch.setenv("EMC_GAZE_MODEL_DIR", str(request.getfixturevalue("shared") / "models"))
+    program = f"""
+import sys, emc_gaze.camera, emc_gaze.paths
+rgb = emc_gaze.camera.VideoSource(emc_gaze.paths.DEMO_CLIP).read().rgb
+print(len(emc_gaze.Tracker(backend={backend!r}).observe(rgb)), "face", file=sys.stderr)"""
+    assert stderr_of(program) == "1 face\n"
+
+
+def test_other_lines_pass_the_filter_in_order_even_after_an_error(capfd):
+    def start():
+        with without_chatter():
+            os.write(2, b"before\nINFO: Created TensorFlow Lite XNNPACK delegate for CPU.\nE0000 no model\n")
+            raise RuntimeError
+
+    with pytest.raises(RuntimeError):
+        start()
+    os.write(2, b"after\n")
+    assert capfd.readouterr().err == "before\nE0000 no model\nafter\n"
+
+
+def test_the_last_words_of_a_process_that_dies_at_start_are_shown():
+    program = """
+import os
+from emc_gaze.faces.backends._chatter import without_chatter
+with without_chatter():
+    os.write(2, b"F0000 Check failed\\n")
+    os._exit(1)"""
+    assert stderr_of(program) == "F0000 Check failed\n"
+
+
+def test_a_back_end_starts_on_a_system_without_grep(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert open_backend("auto").detect(demo_images()[0], far=False)
 
 
 def test_one_new_file_adds_a_back_end(tmp_path):
