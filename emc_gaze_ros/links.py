@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from rclpy.node import Node
@@ -10,6 +11,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
+from emc_gaze.camera.bit_depth import BitDepth
 from emc_gaze.messages.decode import (
     attention_targets_from_msg,
     faces_from_msg,
@@ -37,8 +39,17 @@ class Link(Generic[T]):
     from_msg: Callable[[Any], T]
     depth: int = 1  # Delivery is reliable, and a slow reader loses old frames rather than lag.
 
+    def decoder(self) -> Callable[[Any], T]:
+        """`from_msg` for one subscription."""
+        return self.from_msg
 
-IMAGE = Link("image_raw", Image, image_to_msg, image_from_msg)
+
+class _ImageLink(Link[Any]):
+    def decoder(self) -> Callable[[Any], Any]:
+        return partial(image_from_msg, depth=BitDepth())
+
+
+IMAGE = _ImageLink("image_raw", Image, image_to_msg, image_from_msg)
 FACES = Link("faces", msg.Faces, faces_to_msg, faces_from_msg, depth=2)
 FEATURES = Link("features", msg.Features, features_to_msg, features_from_msg, depth=2)
 RAW_GAZES = Link("gazes_raw", msg.Gazes, gazes_to_msg, gazes_from_msg, depth=2)

@@ -76,10 +76,11 @@ class StageNode(LifecycleNode):
             self._handover[link.topic].append(guarded)
             (until or self.while_active).callback(self._handover[link.topic].remove, guarded)
         else:
+            decode = link.decoder()
             self.subscribe(
                 link.message_type,
                 link.topic,
-                lambda sent: listener(link.from_msg(sent), sent.header),
+                lambda sent: listener(decode(sent), sent.header),
                 link.depth,
                 until,
             )

@@ -4,7 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree as ET
 
 ROOT = Path(__file__).parents[1]
-KEYS = {"cv2": "python3-opencv", "tf2_ros": "tf2_ros_py"}
+KEYS = {"cv2": "python3-opencv", "PIL": "python3-pil", "tf2_ros": "tf2_ros_py"}
 # rosdep has no key for the first, and would insist on the second, which only the hri node needs.
 UNDECLARED = {"ai_edge_litert", "hri_msgs"}
 

@@ -12,6 +12,7 @@ from emc_gaze.calibration.conductor import Conductor
 from emc_gaze.calibration.profiles.profile import Profile
 from emc_gaze.calibration.replay.events import Event
 from emc_gaze.calibration.replay.repeater import Replay
+from emc_gaze.camera.bit_depth import BitDepth
 from emc_gaze.clock import capture_time_s
 from emc_gaze.errors import GazeError, ImageError, StorageError
 from emc_gaze.faces.face import Face
@@ -62,6 +63,7 @@ class Playback:
         self._truths: list[Gaze] = []
         self._frames = self._readable = 0
         self._time_s = 0.0
+        self._depth = BitDepth()
 
     def __iter__(self) -> Iterator[Item]:
         # Each follows the frame that it describes.
@@ -138,7 +140,7 @@ class Playback:
             faces = decode.faces_from_msg(message)
             return faces if tracker.settings.keep_eye_pixels else [replace(face, eye_region=None) for face in faces]
         read = decode.image_from_msg if kind == types.IMAGE else decode.image_from_compressed_msg
-        return tracker.pipeline.find(read(message), stamp_s, tracker.intrinsics)
+        return tracker.pipeline.find(read(message, self._depth), stamp_s, tracker.intrinsics)
 
     def _count(self, error: Exception) -> None:
         known = str(error) in self.problems or len(self.problems) < _MAX_PROBLEMS

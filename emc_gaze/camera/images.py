@@ -1,13 +1,16 @@
 """Checks images, and decodes those that ROS drivers publish and bags hold into RGB, without ROS."""
 
-import struct
+import io
 from array import array
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.PngImagePlugin import PngImageFile
 
+from emc_gaze.camera.bit_depth import BitDepth
 from emc_gaze.errors import ImageError
 
 MIN_SIDE_PX = 32
@@ -49,9 +52,8 @@ _LAYOUTS = {
     "8UC1": _Layout(1, cv2.COLOR_GRAY2RGB),
     "8UC3": _Layout(3, cv2.COLOR_BGR2RGB),
 }
-_PNG_START = b"\x89PNG\r\n\x1a\n"
-_JPEG_START = b"\xff\xd8"
-_JPEG_FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_HEADER_READERS = {b"\x89PNG": PngImageFile, b"\xff\xd8": JpegImageFile}
+_DAMAGED = "The compressed image is cut short or damaged. Check the camera's cable and the network."
 
 
 def checked_rgb(rgb: object) -> NDArray[np.uint8]:
@@ -65,9 +67,19 @@ def checked_rgb(rgb: object) -> NDArray[np.uint8]:
 
 
 def decode_raw(
-    data: Buffer, *, encoding: str, width_px: int, height_px: int, step_bytes: int, big_endian: bool = False
+    data: Buffer,
+    *,
+    encoding: str,
+    width_px: int,
+    height_px: int,
+    step_bytes: int,
+    big_endian: bool = False,
+    depth: BitDepth | None = None,
 ) -> NDArray[np.uint8]:
-    """The fields of a sensor_msgs/Image as (height, width, 3) RGB. Unpadded rgb8 shares the memory of `data`."""
+    """The fields of a sensor_msgs/Image as (height, width, 3) RGB. Unpadded rgb8 shares the memory of `data`.
+
+    The frames of a stream share one `depth`.
+    """
     layout = _LAYOUTS.get(encoding)
     if layout is None:
         raise ImageError(f"Unknown image encoding {encoding!r}. Set the driver to one of: {', '.join(_LAYOUTS)}.")
@@ -85,56 +97,38 @@ def decode_raw(
         )
     samples = np.ascontiguousarray(flat[: rows * step_bytes].reshape(rows, step_bytes)[:, :row_bytes])
     if layout.sample_bytes == 2:
-        wide = samples.view(">u2" if big_endian else "<u2")
-        # Sensors of 10 or 12 bits often fill only the low ones.
-        samples = (wide >> max(0, int(wide.max()).bit_length() - 8)).astype(np.uint8)
+        wide = samples.view(">u2" if big_endian else "<u2").astype(np.uint16, copy=False)
+        samples = (depth or BitDepth()).to_8_bits(wide.reshape(rows, width_px, layout.channels))
     pixels = samples.reshape(rows, width_px, layout.channels)
     return pixels if layout.to_rgb is None else np.asarray(cv2.cvtColor(pixels, layout.to_rgb), np.uint8)
 
 
-def decode_compressed(data: Buffer) -> NDArray[np.uint8]:
-    """A JPEG or PNG file's bytes as (height, width, 3) RGB."""
+def decode_compressed(data: Buffer, depth: BitDepth | None = None) -> NDArray[np.uint8]:
+    """A JPEG or PNG file's bytes as (height, width, 3) RGB. The frames of a stream share one `depth`."""
     flat = np.frombuffer(data, np.uint8)
-    damaged = "The compressed image is cut short or damaged. Check the camera's cable and the network."
-    try:
-        check_size(*_declared_size_px(flat.data))
-        if flat.data[:8] == _PNG_START:
-            _walk_png(flat.data)
-    except struct.error as error:
-        raise ImageError(damaged) from error
+    check_size(*_declared_size_px(flat.tobytes()))  # first, as a small file can unpack to gigabytes
     # CameraInfo describes the pixels as they are stored, so an EXIF rotation must not turn them.
-    bgr = cv2.imdecode(flat, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+    bgr = cv2.imdecode(flat, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION)
     if bgr is None:
-        raise ImageError(damaged)
+        raise ImageError(_DAMAGED)
+    if bgr.dtype == np.uint16:
+        bgr = (depth or BitDepth()).to_8_bits(bgr)
     return np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), np.uint8)
 
 
-def _declared_size_px(data: memoryview) -> tuple[int, int]:
-    """Width and height from the header: a small file can unpack to gigabytes."""
-    if data[:8] == _PNG_START:
-        width_px, height_px = struct.unpack_from(">II", data, 16)
-        return width_px, height_px
-    if not data:
+def _declared_size_px(content: bytes) -> tuple[int, int]:
+    if not content:
         raise ImageError("The compressed image is empty. Check the driver.")
-    if data[:2] != _JPEG_START:
+    # Not `Image.open`, which refuses a huge image with a warning and an error of its own.
+    reader = next((reader for start, reader in _HEADER_READERS.items() if content.startswith(start)), None)
+    if reader is None:
         raise ImageError("The compressed image is neither JPEG nor PNG. Set the driver to one of these.")
-    offset = 2
-    while True:
-        lead, marker, length = struct.unpack_from(">BBH", data, offset)
-        if lead != 0xFF:
-            raise struct.error("no JPEG marker")
-        if marker in _JPEG_FRAME_MARKERS:
-            height_px, width_px = struct.unpack_from(">HH", data, offset + 5)
-            return width_px, height_px
-        offset += 1 if marker == 0xFF else 2 + length
-
-
-def _walk_png(data: memoryview) -> None:
-    """Raises where a chunk runs past the end. OpenCV would first fill as much memory as the chunk claims."""
-    offset, chunk = len(_PNG_START), None
-    while chunk != (0, b"IEND"):
-        chunk = struct.unpack_from(">I4s", data, offset)
-        offset += 12 + chunk[0]
+    try:
+        with reader(io.BytesIO(content)) as image:
+            image.verify()  # OpenCV would fill as much memory as a damaged PNG chunk claims to need.
+            return image.size
+    except (OSError, SyntaxError, ValueError, IndexError) as error:
+        raise ImageError(_DAMAGED) from error
 
 
 def check_size(width_px: int, height_px: int) -> None:

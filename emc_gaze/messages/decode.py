@@ -10,6 +10,7 @@ from emc_gaze.arrays import Array
 from emc_gaze.attention.targets import AttentionTarget
 from emc_gaze.calibration.replay.events import FORGET_CLICKS, Event
 from emc_gaze.calibration.replay.memory import KeptProfile, Memory
+from emc_gaze.camera.bit_depth import BitDepth
 from emc_gaze.camera.images import decode_compressed, decode_raw
 from emc_gaze.errors import ImageError, SettingsError, StorageError
 from emc_gaze.faces.face import EyeRegion, Face
@@ -35,7 +36,7 @@ def face_id_from_msg(face_id: int) -> int | None:
     return None if face_id < 0 else face_id
 
 
-def image_from_msg(message: Any) -> Array:
+def image_from_msg(message: Any, depth: BitDepth | None = None) -> Array:
     return decode_raw(
         message.data,
         encoding=message.encoding,
@@ -43,11 +44,12 @@ def image_from_msg(message: Any) -> Array:
         height_px=message.height,
         step_bytes=message.step,
         big_endian=bool(message.is_bigendian),
+        depth=depth,
     )
 
 
-def image_from_compressed_msg(message: Any) -> Array:
-    return decode_compressed(message.data)
+def image_from_compressed_msg(message: Any, depth: BitDepth | None = None) -> Array:
+    return decode_compressed(message.data, depth)
 
 
 def camera_info_beside(image_topic: str) -> str:

@@ -1,6 +1,7 @@
 """Images."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -8,6 +9,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from emc_gaze.arrays import Array
+from emc_gaze.camera.bit_depth import BitDepth
 from emc_gaze.messages.decode import COMPRESSED, image_from_compressed_msg, image_from_msg
 from emc_gaze.messages.encode import image_fields
 from emc_gaze_ros.messages.common import message_of
@@ -21,5 +23,5 @@ def driver_format(topic: str, *, reliable: bool) -> tuple[Any, Callable[[Any], A
     """The message type, decoder and QoS with which to read a driver's image topic."""
     qos = QoSProfile(depth=1, reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT)
     if topic.endswith(COMPRESSED):
-        return CompressedImage, image_from_compressed_msg, qos
-    return Image, image_from_msg, qos
+        return CompressedImage, partial(image_from_compressed_msg, depth=BitDepth()), qos
+    return Image, partial(image_from_msg, depth=BitDepth()), qos

@@ -1,14 +1,23 @@
 import struct
+import zlib
+from contextlib import closing
 
 import cv2
 import numpy as np
 import pytest
 from clips import degrees_between, demo_images, settled_frames
 from drivers import colour_encodings, padded_rows
+from footage import write_messages
 
 from emc_gaze import Tracker
+from emc_gaze.bags import types
+from emc_gaze.bags.playback import Playback
+from emc_gaze.bags.reader import Bag
+from emc_gaze.camera.bit_depth import BitDepth
 from emc_gaze.camera.images import checked_rgb, decode_compressed, decode_raw
 from emc_gaze.errors import ImageError
+from emc_gaze.messages.encode import header_fields
+from emc_gaze.pipeline import Pipeline
 
 HEIGHT, WIDTH = 48, 64
 ROWS, COLUMNS = np.mgrid[:HEIGHT, :WIDTH]
@@ -57,6 +66,66 @@ def test_grey_keeps_its_brightness_at_any_bit_depth(samples, encoding, big_endia
     np.testing.assert_array_equal(decode(samples, encoding, 3, big_endian=big_endian), RGB[..., [0, 0, 0]])
 
 
+@pytest.mark.parametrize(
+    "fault", [np.s_[0, 0], np.s_[20:22, 30:32], np.s_[0], np.s_[:, 9]], ids=["pixel", "cluster", "row", "column"]
+)
+@pytest.mark.parametrize("hot", [4095, 65535])
+@pytest.mark.parametrize("encoding", ["mono16", "rgb16", "rgba16", "bayer_rggb16", "png"])
+def test_hot_pixels_leave_a_stills_brightness_alone(encoding, hot, fault):
+    def decoded(samples):
+        return decode_compressed(compressed(".png", samples)) if encoding == "png" else decode(samples, encoding)
+
+    narrow = {"mono16": RGB[..., 0], "bayer_rggb16": COLOUR["bayer_rggb8"], "rgba16": COLOUR["rgba8"]}.get(
+        encoding, RGB
+    )
+    samples = narrow.astype("<u2") << 2
+    if encoding == "rgba16":
+        samples[..., 3] = 65535
+    samples[fault] = hot
+    expected = RGB[..., [0, 0, 0]] if encoding == "mono16" else RGB
+    assert (abs(decoded(samples).astype(int) - expected) <= 3).mean() > 0.9
+
+
+def greys(levels, depth):
+    return [decode(np.full((HEIGHT, WIDTH), level, "<u2"), "mono16", depth=depth)[0, 0, 0] for level in levels]
+
+
+def test_a_stream_keeps_its_depth_when_the_light_wavers_or_dims():
+    assert greys([1030, 1020, 1030, 1020, 400], BitDepth()) == [128, 127, 128, 127, 50]
+
+
+def test_a_stream_recovers_from_a_covered_lens_and_from_a_corrupt_frame():
+    assert greys([3, 4000, 65535, 4000], BitDepth()) == [3, 250, 255, 250]
+    assert greys([65535] + [16000] * 300, BitDepth())[-1] == 250
+
+
+def test_a_bags_frames_share_one_depth(tmp_path, monkeypatch):
+    fields = {"width": WIDTH, "height": HEIGHT, "encoding": "mono16", "step": 2 * WIDTH}
+    frames = [{"data": np.full(HEIGHT * WIDTH, level, "<u2").view(np.uint8)} for level in (4000, 1000)]
+    messages = [
+        ("/ir", types.IMAGE, n * 10**9, fields | frame | {"header": header_fields(n)})
+        for n, frame in enumerate(frames, 1)
+    ]
+    seen = []
+    monkeypatch.setattr(Pipeline, "find", lambda _, rgb, *rest: seen.append(rgb.max()) or [])
+    with closing(Bag(write_messages(tmp_path / "bag", messages))) as bag:
+        list(Playback(bag, Tracker()))
+    assert seen == [250, 62]
+
+
+def test_a_bright_patch_in_the_dark_is_not_burnt_out():
+    samples = np.full((480, 640), 40, "<u2")
+    samples[100:110, 100:110] = 3200
+    assert decode(samples, "mono16", size_px=(640, 480)).max() == 200
+
+
+def test_a_png_chunk_that_claims_gigabytes_is_refused():
+    data = compressed(".png")
+    start = data.index(b"IDAT")
+    with pytest.raises(ImageError, match="damaged"):
+        decode_compressed(data[: start - 4] + struct.pack(">I", 2**31 - 1) + data[start:])
+
+
 @pytest.mark.parametrize(("extension", "tolerance"), [(".png", 0), (".jpg", 5)])
 def test_compressed_images_give_the_same_picture(extension, tolerance):
     np.testing.assert_allclose(decode_compressed(compressed(extension)).astype(int), RGB, atol=tolerance)
@@ -96,8 +165,11 @@ def test_other_formats_are_refused(data, cause):
 @pytest.mark.parametrize(("extension", "layout", "order"), [(".png", ">II", 1), (".jpg", ">HH", -1)])
 def test_a_huge_compressed_image_is_refused_by_its_header(extension, layout, order):
     size = struct.pack(layout, *(WIDTH, HEIGHT)[::order])
+    data = bytearray(compressed(extension).replace(size, struct.pack(layout, 30_000, 30_000), 1))
+    if extension == ".png":
+        data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
     with pytest.raises(ImageError, match="30000x30000 image is too large"):
-        decode_compressed(compressed(extension).replace(size, struct.pack(layout, 30_000, 30_000), 1))
+        decode_compressed(data)
 
 
 @pytest.mark.parametrize("extension", [".png", ".jpg"])
