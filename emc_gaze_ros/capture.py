@@ -69,5 +69,5 @@ class Capture(threading.Thread):
                 return
             self._on_frame(frame.rgb, time.monotonic() - due_s)
         if start_s is None:
-            raise SourceError(f"{source.name} holds no frame that OpenCV can decode.")
+            raise SourceError(f"{source.name} holds no frame that can be decoded.")
         self._closing.wait(1 / source.rate_hz)  # The last frame lasts as long as the others.

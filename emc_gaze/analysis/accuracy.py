@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from emc_gaze.arrays import unit
-from emc_gaze.bags.playback import Frame, Item, Playback
+from emc_gaze.bags.playback import Item, Playback
 from emc_gaze.calibration.profiles.profile import Profile
 from emc_gaze.calibration.replay.events import Event
 from emc_gaze.calibration.routines.plans import validation
@@ -14,6 +14,7 @@ from emc_gaze.calibration.runner import Take
 from emc_gaze.estimation.estimator import read_still
 from emc_gaze.gaze import Reason
 from emc_gaze.geometry.angles import angle_between_rad
+from emc_gaze.tracked import Frame
 
 
 @dataclass

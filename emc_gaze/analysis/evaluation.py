@@ -1,21 +1,19 @@
 """A bag's accuracy report, and the files that go with it."""
 
-import io
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from emc_gaze.analysis.accuracy import Accuracy
-from emc_gaze.analysis.study import CAUSES, Study, outcome
 from emc_gaze.analysis.summary import summary
+from emc_gaze.analysis.tables import CAUSES, Tables, text_files
 from emc_gaze.attention import AttentionTarget
-from emc_gaze.bags.playback import Frame, Item, Playback
-from emc_gaze.storage.atomic import write_atomically
-from emc_gaze.storage.table import GazeTable
+from emc_gaze.bags.playback import Item, Playback
+from emc_gaze.tracked import Frame
 
 FORMAT, VERSION = "emc_gaze.bag_report", 1
 
@@ -32,29 +30,19 @@ def evaluate_bag(
     """
     accuracy, counts = Accuracy(playback), Counter[str]()
     times_s: list[float] = []  # of the first frame and the latest
-    with ExitStack() as files:
-
-        def create(name: str) -> IO[str]:
-            file = files.enter_context(write_atomically((folder or Path()) / name))
-            text = io.TextIOWrapper(file, encoding="utf-8", errors="replace", newline="")
-            files.callback(text.detach)
-            return text
-
-        study = folder and Study(create, playback.tracker.settings, targets)
-        table = folder and GazeTable(create("gaze.csv"), json_lines=False)
+    with text_files(folder) if folder else nullcontext() as create:
+        tables = create and Tables(create, playback.tracker.settings, targets)
         for item in items or playback:
             accuracy.see(item)
-            if study:
-                study.see(item)
+            if tables:
+                tables.see(item)
             if isinstance(item, Frame):
-                counts[outcome(item)] += 1
+                counts[item.outcome] += 1
                 counts["calibrated"] += any(gaze.calibrated for gaze in item.gazes)
                 times_s = [*(times_s[:1] or [item.time_s]), item.time_s]
-                if table:
-                    table.add(item.number, item.stamp_s, item.gazes)
         report = _report(playback, accuracy, counts, times_s[1] - times_s[0])
-        if study:
-            study.finish()
+        if create and tables:
+            tables.finish()
             json.dump(report, create("report.json"), indent=1)
             create("report.txt").write(summary(report))
     return report

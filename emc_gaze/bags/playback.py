@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from emc_gaze.attention.targets import AttentionTarget, face_id_of
@@ -19,29 +19,11 @@ from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Gaze
 from emc_gaze.messages import decode
 from emc_gaze.text import is_one_line
+from emc_gaze.tracked import Frame, Marker, seen_by
 from emc_gaze.tracker import Tracker
 
 _MAX_PROBLEMS = 8
 _MAX_TRIAL_NAME = 200
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Frame:
-    number: int
-    time_s: float  # of its capture, on the clock of the trial markers
-    stamp_s: float
-    readable: bool = True
-    gazes: list[Gaze] = field(default_factory=list)
-    truths: list[Gaze] = field(default_factory=list)
-    targets: list[AttentionTarget] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Marker:
-    """A trial begins. An empty name only ends the one before."""
-
-    time_s: float
-    name: str
 
 
 Item: TypeAlias = Frame | Marker | Event | Profile
@@ -126,7 +108,8 @@ class Playback:
             self._conductor.feed(faces, self._time_s)
             self._count_if_withheld()
             truths = [truth for truth in self._truths if truth.stamp_s == stamp_s]
-            frame = replace(frame, gazes=step.gazes, truths=truths, targets=self._targets)
+            seen = seen_by(self.tracker, faces, step.gazes, step.raw)
+            frame = replace(frame, seen=seen, truths=truths, targets=self._targets)
         yield frame
 
     def _count_if_withheld(self) -> None:

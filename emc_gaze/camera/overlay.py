@@ -9,17 +9,22 @@ from emc_gaze.arrays import Array
 from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Gaze
 from emc_gaze.geometry.mesh import PUPILS
+from emc_gaze.geometry.screen import Screen
 
 _RAY_M = 0.2
 _VALID_RGB = (70, 230, 140)
 _INVALID_RGB = (255, 150, 60)
-_MAP_SHARE = 0.2  # of the image's width
+_MAP_SHARE = 0.2  # of the image's width, for the screen's longer side
 
 
 def draw_gaze(
-    rgb: Array, faces: Sequence[Face], gazes: Sequence[Gaze], targets: Mapping[int, str] | None = None
+    rgb: Array,
+    faces: Sequence[Face],
+    gazes: Sequence[Gaze],
+    targets: Mapping[int, str] | None = None,
+    screen: Screen | None = None,
 ) -> Array:
-    """A copy of the frame with a ray from each eye, a label for each face, and a small map of the screen."""
+    """A copy of the frame with a ray from each eye, a label for each face, and a small map of a `screen`."""
     canvas = rgb.copy()
     scale = max(canvas.shape[:2]) / 640
     for face, gaze in zip(faces, gazes, strict=True):
@@ -39,7 +44,8 @@ def draw_gaze(
             _label(canvas, f"looks at {target}", below_px, colour, scale)
     if not faces:
         _label(canvas, "no face", np.array([12, 24]) * scale, _INVALID_RGB, scale)
-    _draw_screen_map(canvas, gazes, scale)
+    if screen:
+        _draw_screen_map(canvas, gazes, screen, scale)
     return canvas
 
 
@@ -50,8 +56,8 @@ def ray_px(face: Face, gaze: Gaze, length_m: float) -> Array:
     return np.asarray(end_px - start_px)
 
 
-def _draw_screen_map(canvas: Array, gazes: Sequence[Gaze], scale: float) -> None:
-    size_px = canvas.shape[1] * _MAP_SHARE * np.array([1, 9 / 16])
+def _draw_screen_map(canvas: Array, gazes: Sequence[Gaze], screen: Screen, scale: float) -> None:
+    size_px = canvas.shape[1] * _MAP_SHARE * np.array(screen.size_m) / max(screen.size_m)
     corner_px = canvas.shape[1::-1] - size_px - 10 * scale
     for colour, thickness in (((25, 28, 36), cv2.FILLED), ((200, 200, 200), 1)):
         cv2.rectangle(canvas, _pixel(corner_px), _pixel(corner_px + size_px), colour, thickness)

@@ -1,36 +1,32 @@
 """Frames from a camera, a video file or a stream."""
 
+import itertools
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import av
 import cv2
 
-from emc_gaze.arrays import Array
-from emc_gaze.camera.images import check_size
+from emc_gaze.camera.decoding import Decoding
+from emc_gaze.camera.frame import USUAL_RATE_HZ, Frame
 from emc_gaze.errors import ImageError, SourceError
 from emc_gaze.paths import user_path
 
-STREAM_TIMEOUT_MS = 5000  # OpenCV's own is 30 s
-_USUAL_RATE_HZ = 30.0
-_SLACK_S = 1.0
+STREAM_TIMEOUT_S = 5.0
+VIDEO_SUFFIXES = frozenset(
+    {".3gp", ".asf", ".avi", ".dv", ".flv", ".m2ts", ".m4v", ".mjpeg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg"}
+    | {".h264", ".hevc", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"}
+)
+_NAMED_DAMAGE = 5
 _USB2_PIXELS_PER_S = 12e6  # uncompressed
 _URL = re.compile(
     r"(?P<scheme>[a-z][a-z\d+.-]*://)(?:[^/?#]*@)?(?P<host>(?:[\w.-]+|\[[\w:.%]+\])(?::\d+)?)(?P<rest>[/?#][^@]*)?",
     re.IGNORECASE,
 )
 _URL_WITHOUT_SCHEME = re.compile(r":.*@|[?&].*=|^(?:https?|rt[sm]ps?)\W*[:/]", re.IGNORECASE)
-
-# FFmpeg's own errors quote whole URLs. OpenCV reads this once, at the process's first video, so it is set on import.
-os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-
-
-@dataclass(frozen=True, eq=False)
-class Frame:
-    rgb: Array
-    position_s: float  # within a file; a live source is stamped by its reader
 
 
 def shown_source(source: str | int | Path) -> str:
@@ -59,69 +55,76 @@ class VideoSource:
         if _is_mistyped_url(source):
             raise SourceError("Cannot open the source: it is no file, and a URL must start like rtsp:// or http://.")
         path = user_path(f"/dev/video{source}" if source.isdecimal() else source)
-        is_url = "://" in source
-        is_camera = not is_url and _is_device(path)
-        if is_url:
-            self._capture = _open_stream(source)
+        self.decoding: Decoding | None = None  # None for a camera
+        if "://" not in source and _is_device(path):
+            camera = _open_camera(path, width_px, height_px, rate_hz)
+            if not camera.isOpened():
+                raise SourceError(f"Cannot open {self.name}: {_why_closed(path, is_camera=True)}.")
+            stated_hz = camera.get(cv2.CAP_PROP_FPS)
+            self.rate_hz = stated_hz if 0 < stated_hz <= 1000 else USUAL_RATE_HZ
+            self._frames, self._release = self._camera_frames(camera), camera.release
         else:
-            self._capture = _open_camera(path, width_px, height_px, rate_hz) if is_camera else _open_file(path)
-        if not self._capture.isOpened():
-            cause = "check the address and the network" if is_url else _why_closed(path, is_camera=is_camera)
-            raise SourceError(f"Cannot open {self.name}: {cause}.")
-        self._check_size()
-        # Phones store an upright video on its side. OpenCV turns it by default, except in version 4.11.
-        self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
-        stated_hz = self._capture.get(cv2.CAP_PROP_FPS)
-        self.rate_hz = stated_hz if 0 < stated_hz <= 1000 else _USUAL_RATE_HZ
-        stated_count = int(self._capture.get(cv2.CAP_PROP_FRAME_COUNT))
-        self.is_live = is_camera or (is_url and stated_count <= 0)
-        self.frame_count = stated_count if stated_count > 0 and not self.is_live else None
-        self.ended_early = False  # whether the file ended well before its stated length
-        self._position_s = -1 / self.rate_hz
+            self.decoding = self._decode(source, path)
+            self.rate_hz = self.decoding.rate_hz
+            self._frames, self._release = self.decoding.frames(), self.decoding.close
+        self.is_live = self.decoding is None or self.decoding.is_live
+        self.frame_count = self.decoding.frame_count if self.decoding else None
+
+    @property
+    def ended_early(self) -> bool:
+        """Whether the file ended well before its stated length."""
+        return self.decoding is not None and self.decoding.ended_early
+
+    @property
+    def faults(self) -> list[str]:
+        """A sentence for each kind of damage in what has been read."""
+        faults = []
+        if self.decoding and (times_s := self.decoding.damaged_s):
+            places = ", ".join(f"{time_s:.1f}" for time_s in times_s[:_NAMED_DAMAGE])
+            more = " and later" if len(times_s) > _NAMED_DAMAGE else ""
+            faults.append(f"is damaged at {places} s{more}: frames after that may be missing or smeared")
+        if self.ended_early:
+            faults.append(f"states {self.frame_count} frames: it seems cut short or damaged")
+        return [f"{self.name} {fault}." for fault in faults]
 
     def read(self) -> Frame | None:
         """The next frame, or None at the end of a file. A live source that stops is an error."""
-        try:
-            found, bgr = self._capture.read()
-        except cv2.error as error:  # a camera's damaged JPEG frame
-            raise SourceError(f"{self.name} sent a frame that cannot be read. Check its cable.") from error
-        if not found:
-            if self.is_live:
-                raise SourceError(f"{self.name} has stopped sending frames. Is it unplugged?")
-            # By time, since the stated count is often only the length times a nominal rate.
-            self.ended_early = (self.frame_count or 0) / self.rate_hz - self._position_s > _SLACK_S
-            return None
-        # Phones record at a varying rate, so the file's own times come first. Some containers have none.
-        stated_s = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-        self._position_s = stated_s if stated_s > self._position_s else self._position_s + 1 / self.rate_hz
-        return Frame(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), self._position_s)
+        frame = next(self._frames, None)
+        if frame is None and self.is_live:
+            raise SourceError(f"{self.name} has stopped sending frames. Is it unplugged?")
+        return frame
 
     def close(self) -> None:
-        self._capture.release()
+        self._frames = iter(())
+        self._release()
 
     def __iter__(self) -> Iterator[Frame]:
         while (frame := self.read()) is not None:
             yield frame
 
-    def _check_size(self) -> None:
-        size_px = [int(self._capture.get(side)) for side in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)]
+    def _decode(self, source: str, path: Path) -> Decoding:
+        is_url = "://" in source
         try:
-            if any(size_px):  # a stream may not know yet
-                check_size(*size_px)
+            # To FFmpeg, a relative name such as `12:30.mp4` starts with a protocol.
+            return Decoding(source, STREAM_TIMEOUT_S) if is_url else Decoding(str(path.absolute()))
         except ImageError as error:
-            self.close()
             raise SourceError(f"Cannot use {self.name}. {error}") from error
+        except av.FFmpegError:
+            cause = "check the address and the network" if is_url else _why_closed(path, is_camera=False)
+        except LookupError as error:
+            cause = str(error)
+        # Raised here, so that no traceback holds FFmpeg's error, which quotes the whole URL.
+        raise SourceError(f"Cannot open {self.name}: {cause}.")
 
-
-# Each names its back end: OpenCV would try them all, and one reads `1.png` in place of a missing `0.png`.
-def _open_file(path: Path) -> cv2.VideoCapture:
-    # To FFmpeg, a relative name such as `12:30.mp4` starts with a protocol.
-    return cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
-
-
-def _open_stream(url: str) -> cv2.VideoCapture:
-    timeouts = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, STREAM_TIMEOUT_MS, cv2.CAP_PROP_READ_TIMEOUT_MSEC, STREAM_TIMEOUT_MS]
-    return cv2.VideoCapture(url, cv2.CAP_FFMPEG, timeouts)
+    def _camera_frames(self, camera: cv2.VideoCapture) -> Iterator[Frame]:
+        for number in itertools.count():
+            try:
+                found, bgr = camera.read()
+            except cv2.error as error:  # a damaged JPEG frame
+                raise SourceError(f"{self.name} sent a frame that cannot be read. Check its cable.") from error
+            if not found:
+                return
+            yield Frame(partial(cv2.cvtColor, bgr, cv2.COLOR_BGR2RGB), number / self.rate_hz)
 
 
 def _open_camera(path: Path, width_px: int, height_px: int, rate_hz: float) -> cv2.VideoCapture:
@@ -151,4 +154,4 @@ def _why_closed(path: Path, *, is_camera: bool) -> str:
         return f"no permission to use {path}" + (". Add yourself to the `video` group" if is_camera else "")
     if is_camera:
         return "another program is using it, or it is not a camera"
-    return "it is a folder, not a video" if path.is_dir() else "it is cut short, or not a video that OpenCV reads"
+    return "it is a folder, not a video" if path.is_dir() else "it is cut short, or not a video that FFmpeg reads"

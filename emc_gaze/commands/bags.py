@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from rich.console import Console
@@ -11,22 +11,21 @@ from rich.progress import Progress
 
 from emc_gaze.analysis.evaluation import evaluate_bag
 from emc_gaze.analysis.summary import summary
-from emc_gaze.attention import load_targets
+from emc_gaze.analysis.targets import load_fixed_targets
 from emc_gaze.bags.followed import only_followed
-from emc_gaze.bags.playback import Frame, Item, Playback
+from emc_gaze.bags.playback import Item, Playback
 from emc_gaze.bags.reader import Bag
 from emc_gaze.bags.sessions import sessions_of
 from emc_gaze.calibration.profiles.profile import load_profile
-from emc_gaze.errors import SettingsError, StorageError
+from emc_gaze.commands.options import Changes, ModelName, Preset, ScreenPixels, screen_of, settings_of
+from emc_gaze.errors import StorageError
 from emc_gaze.paths import user_path
-from emc_gaze.settings import Settings
 from emc_gaze.storage.session import save_session
-from emc_gaze.storage.yaml_file import typed
+from emc_gaze.tracked import Frame
 from emc_gaze.tracker import Tracker
 
 BagPath = Annotated[Path, typer.Argument(help="A bag's folder, or one .mcap or .db3 file.", metavar="BAG")]
 Topic = Annotated[str, typer.Option(help="Its faces or images. By default its faces, or else its only images.")]
-Changes = Annotated[list[str] | None, typer.Option("--set", help="A setting, such as mirrored=true. May be repeated.")]
 
 
 def evaluate(
@@ -35,22 +34,17 @@ def evaluate(
     topic: Topic = "",
     targets: Annotated[Path | None, typer.Option(help="Attention targets, in place of the bag's own.")] = None,
     profile: Annotated[Path | None, typer.Option(help="A profile's file, in place of the bag's calibrations.")] = None,
-    model: Annotated[str | None, typer.Option(help="A shipped model's name, or a model's folder.")] = None,
-    preset: Annotated[str, typer.Option(help="A named group of settings.")] = "default",
+    model: ModelName = None,
+    preset: Preset = "default",
     changes: Changes = None,
+    screen_px: ScreenPixels = None,
 ) -> None:
     """Track a ROS 2 bag, repeat its calibrations, and report the accuracy. Needs no ROS."""
-    things = load_targets(targets) if targets else None
-    if placed := [target for target in things or () if target.frame]:
-        raise SettingsError(
-            f"The target {placed[0].name!r} is in the frame {placed[0].frame!r}, and there is no TF here. "
-            "Give it in the camera's optical frame, with no `frame`, or record attention/located."
-        )
-    settings = _settings(changes)
-    if model:
-        settings["model"] = model
+    screen = screen_px and screen_of(screen_px)
+    things = load_fixed_targets(targets, screen) if targets else None
+    settings = settings_of(changes, model=model)
     with closing(Bag(path, topic)) as bag:
-        tracker = Tracker(preset=preset, **settings)
+        tracker = Tracker(screen, preset=preset, **settings)
         if profile:  # Only the bag's frames tell which camera it had.
             loaded = load_profile(profile, tracker.model, keep_eye_pixels=tracker.settings.keep_eye_pixels)
             tracker.calibrator.owners.give(loaded)
@@ -70,7 +64,7 @@ def convert(
 ) -> None:
     """Turn a bag's calibrations, validations and recordings into training sessions."""
     with closing(Bag(path, topic)) as bag:
-        playback = Playback(bag, Tracker(**_settings(changes)))
+        playback = Playback(bag, Tracker(**settings_of(changes)))
         items = only_followed(_with_progress(playback), playback.tracker.model, bag.notes)
         sessions = sessions_of(items, subject, eye_pixels=eye_pixels)
     for note in bag.notes:
@@ -84,17 +78,6 @@ def convert(
     for session, file in zip(sessions, files, strict=True):
         save_session(session, file)
         typer.echo(f"{file}: {len(session.samples)} frames of {session.samples[-1].target_index + 1} targets")
-
-
-def _settings(changes: list[str] | None) -> dict[str, Any]:
-    values = {}
-    for change in changes or ():
-        name, equals, text = (part.strip() for part in change.partition("="))
-        if not equals:
-            raise SettingsError(f"--set takes NAME=VALUE, such as fov_deg=70, not {change!r}.")
-        values[name] = typed(text, type(getattr(Settings, name, "")))
-    Settings().changed(**values)  # or `Tracker` would take `screen` for its own argument
-    return values
 
 
 def _with_progress(playback: Playback) -> Iterator[Item]:

@@ -126,7 +126,7 @@ def check_camera(source: str | Path, **settings: Any) -> Iterator[Finding]:
         yield Verdict.PROBLEM, str(error)
         return
     if rgb is None:
-        yield Verdict.PROBLEM, f"{camera.name} holds no frame that OpenCV can decode. Convert it to H.264 or MJPEG."
+        yield Verdict.PROBLEM, f"{camera.name} holds no frame that can be decoded."
         return
     rate_hz = (len(times_s) - 1) / (times_s[-1] - times_s[0]) if len(times_s) > 1 else camera.rate_hz
     yield Verdict.OK, f"{camera.name} gives {rgb.shape[1]}x{rgb.shape[0]} at {rate_hz:.0f} Hz."

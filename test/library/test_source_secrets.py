@@ -59,8 +59,7 @@ class Playlist(BaseHTTPRequestHandler):
 
 
 @pytest.mark.parametrize("verb", ["track", "doctor"])
-def test_neither_a_command_nor_ffmpeg_prints_the_password(verb, monkeypatch):
-    monkeypatch.delenv("OPENCV_FFMPEG_LOGLEVEL")  # This process has set it, on import.
+def test_neither_a_command_nor_ffmpeg_prints_the_password(verb):
     with ThreadingHTTPServer(("127.0.0.1", 0), Playlist) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         host = f"127.0.0.1:{server.server_port}"

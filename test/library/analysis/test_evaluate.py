@@ -27,7 +27,8 @@ def test_a_second_run_without_ros_writes_the_same_bytes(image_bag, results, tmp_
     command = [sys.executable, "-c", WITHOUT_ROS, "evaluate", image_bag, "--out", tmp_path]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     first, second = ({file.name: file.read_bytes() for file in folder.iterdir()} for folder in (results[1], tmp_path))
-    assert set(first) == {"report.json", "report.txt", "gaze.csv", "fixations.csv", "dwell.csv", "loss.csv"}
+    tables = "gaze fixations saccades blinks visits dwell transitions loss"
+    assert set(first) == {"report.json", "report.txt", *(f"{name}.csv" for name in tables.split())}
     assert first == second
     assert printed == first["report.txt"].decode()
 

@@ -3,11 +3,14 @@ import shutil
 import socket
 import struct
 import threading
+import wave
+from fractions import Fraction
 
 import cv2
 import numpy as np
 import pytest
 from clips import DEMO_CLIP, demo_images
+from films import greys, write_film
 
 from emc_gaze.camera import sources
 from emc_gaze.camera.sources import VideoSource
@@ -91,7 +94,7 @@ def test_a_video_past_the_size_limit_is_refused_on_opening(tmp_path):
 
 
 def test_a_stream_that_stalls_is_an_error_that_hides_the_password(monkeypatch):
-    monkeypatch.setattr(sources, "STREAM_TIMEOUT_MS", 1000)
+    monkeypatch.setattr(sources, "STREAM_TIMEOUT_S", 1.0)
     jpeg = cv2.imencode(".jpg", demo_images()[0])[1].tobytes()
     part = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n" % (len(jpeg), jpeg)
     over = threading.Event()
@@ -111,3 +114,38 @@ def test_a_stream_that_stalls_is_an_error_that_hides_the_password(monkeypatch):
         with pytest.raises(SourceError, match=rf"^http://{address}/\*\*\* has stopped"):
             list(source)
         over.set()
+
+
+def test_non_square_pixels_are_shown_square(tmp_path):
+    squeezed = cv2.resize(demo_images()[0], (450, 480), interpolation=cv2.INTER_AREA)
+    rgb = VideoSource(write_film(tmp_path / "pal.mp4", [squeezed], pixel_aspect=Fraction(64, 45))).read().rgb
+    assert rgb.shape == (480, 640, 3)
+    assert cv2.absdiff(rgb, demo_images()[0]).mean() < 4
+
+
+def test_av1_is_read(tmp_path):
+    frames = list(VideoSource(write_film(tmp_path / "clip.mkv", greys(3), encoder="libsvtav1")))
+    assert [frame.rgb.mean() for frame in frames] == pytest.approx([rgb.mean() for rgb in greys(3)], abs=3)
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])
+def test_reading_goes_on_past_a_damaged_spot_and_keeps_the_times(tmp_path, suffix):
+    noise = np.random.default_rng(0).integers(0, 256, (100, 64, 64, 3), np.uint8)
+    path = write_film(tmp_path / f"clip{suffix}", noise)
+    content = bytearray(path.read_bytes())
+    start = len(content) // 3
+    content[start : start + 9000] = b"\xff" * 9000
+    path.write_bytes(content)
+    source = VideoSource(path)
+    times_s = [frame.position_s for frame in source]
+    assert len(times_s) > 80
+    assert times_s[-1] == pytest.approx(99 / 25)
+    assert "is damaged at 1." in source.faults[0]
+
+
+def test_a_sound_file_is_no_video(tmp_path):
+    with wave.open(str(tmp_path / "talk.wav"), "w") as file:
+        file.setparams((1, 2, 8000, 0, "NONE", ""))
+        file.writeframes(bytes(16000))
+    with pytest.raises(SourceError, match="holds no video"):
+        VideoSource(tmp_path / "talk.wav")
