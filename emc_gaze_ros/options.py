@@ -8,6 +8,7 @@ from emc_gaze.web.settings import WebSettings
 from emc_gaze_ros.graph import ALL_NODES
 
 _EVERY_NODE = " ".join(spec.name for spec in ALL_NODES)
+_SCREEN_NODES = "calibration smoother"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,20 +49,20 @@ class Options(WebSettings):
         "Whether to ask image_topic for reliable delivery, which a best-effort driver refuses.",
     )
 
-    screen_width_px: int = setting(1920, "calibration", "The screen's width.", within=(1, 100_000))
-    screen_height_px: int = setting(1080, "calibration", "The screen's height.", within=(1, 100_000))
-    screen_width_m: float = setting(0.0, "calibration", "The screen's width; 0 if unknown.", within=(0.0, 100.0))
-    screen_height_m: float = setting(0.0, "calibration", "The screen's height; 0 if unknown.", within=(0.0, 100.0))
+    screen_width_px: int = setting(1920, _SCREEN_NODES, "The screen's width.", within=(1, 100_000))
+    screen_height_px: int = setting(1080, _SCREEN_NODES, "The screen's height.", within=(1, 100_000))
+    screen_width_m: float = setting(0.0, _SCREEN_NODES, "The screen's width; 0 if unknown.", within=(0.0, 100.0))
+    screen_height_m: float = setting(0.0, _SCREEN_NODES, "The screen's height; 0 if unknown.", within=(0.0, 100.0))
     screen_center_m: tuple[float, float, float] = setting(
-        (0.0, 0.0, 0.0), "calibration", "The screen's centre in the optical frame. All zero: just under the camera."
+        (0.0, 0.0, 0.0), _SCREEN_NODES, "The screen's centre in the optical frame. All zero: just under the camera."
     )
     screen_orientation_xyzw: tuple[float, float, float, float] = setting(
         FACING_THE_PERSON_XYZW,
-        "calibration",
+        _SCREEN_NODES,
         "Turns the screen's axes (the viewer's right, down, away) into the optical frame.",
     )
     screen_frame: str = setting(
-        "", "calibration", "A TF frame at the screen's centre, with the screen's axes. It replaces the two above."
+        "", _SCREEN_NODES, "A TF frame at the screen's centre, with the screen's axes. It replaces the two above."
     )
     profile: str = setting("", "calibration", "A saved profile to load at configure time, by name or path.")
     web: bool = setting(False, "calibration", "Whether the tracker also runs the web node.")

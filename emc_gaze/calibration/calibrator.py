@@ -138,6 +138,8 @@ class Calibrator:
         """Time a collection out, on the clock that `collect` was given. Frames may have stopped altogether."""
         if self.collection is not None:
             self.collection.expire(now_s)
+            if self.collection.error and self.draft and not self.draft.samples:
+                self._claimed_s = -math.inf  # nothing would be lost, so another client need not wait to start
             self.collection = None if self.collection.done else self.collection
 
     def age(self, step_s: float) -> None:

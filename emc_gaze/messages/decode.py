@@ -175,6 +175,7 @@ def _attention_target(message: Any) -> AttentionTarget:
         orientation_xyzw=(turn.x, turn.y, turn.z, turn.w),
         radius_m=message.radius_m,
         size_m=(message.width_m, message.height_m) if message.width_m or message.height_m else None,
+        screen_polygon=tuple((corner.x, corner.y) for corner in message.screen_polygon),
     )
 
 
