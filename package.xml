@@ -34,6 +34,7 @@
   <exec_depend>visualization_msgs</exec_depend>
   <!-- hri_msgs is optional: only the hri node needs it. -->
 
+  <exec_depend>python3-av</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-packaging</exec_depend>
