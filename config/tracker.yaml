@@ -26,6 +26,8 @@
     rate_hz: 30.0
     # Time from exposure until a frame arrives. It is taken off the stamp. (0 to 5)
     latency_s: 0.0
+    # Whether a video file's frames are stamped with their times in the file, not the clock's.
+    file_stamps: false
     # The camera's optical frame, for every header.
     frame_id: "camera_optical_frame"
 

@@ -7,7 +7,7 @@ from contextlib import closing
 
 from emc_gaze.arrays import Array
 from emc_gaze.camera.sources import VideoSource
-from emc_gaze.errors import SourceError
+from emc_gaze.errors import ImageError, SourceError
 from emc_gaze_ros.options import Options
 
 _RETRY_S = 1.0
@@ -28,7 +28,8 @@ class Capture(threading.Thread):
         self,
         options: Options,
         *,
-        on_frame: Callable[[Array, float], None],  # The image, and the seconds since it was due.
+        # The image, the seconds since it was due, and a file's own time for it.
+        on_frame: Callable[[Array, float, float | None], None],
         on_trouble: Callable[[str], None],
         on_end: Callable[[], None],
     ) -> None:
@@ -50,7 +51,7 @@ class Capture(threading.Thread):
                 )
                 with closing(source):
                     self._play(source)
-            except SourceError as error:
+            except (SourceError, ImageError) as error:
                 self._on_trouble(str(error))
                 self._closing.wait(_RETRY_S)
                 continue
@@ -67,7 +68,7 @@ class Capture(threading.Thread):
             due_s = start_s + frame.position_s
             if self._closing.wait(max(0.0, due_s - now_s)):
                 return
-            self._on_frame(frame.rgb, time.monotonic() - due_s)
+            self._on_frame(frame.rgb, time.monotonic() - due_s, None if source.is_live else frame.position_s)
         if start_s is None:
             raise SourceError(f"{source.name} holds no frame that can be decoded.")
         self._closing.wait(1 / source.rate_hz)  # The last frame lasts as long as the others.

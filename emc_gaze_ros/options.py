@@ -35,6 +35,9 @@ class Options(WebSettings):
     latency_s: float = setting(
         0.0, "camera", "Time from exposure until a frame arrives. It is taken off the stamp.", within=(0.0, 5.0)
     )
+    file_stamps: bool = setting(
+        False, "camera", "Whether a video file's frames are stamped with their times in the file, not the clock's."
+    )
     frame_id: str = setting("camera_optical_frame", "camera", "The camera's optical frame, for every header.")
 
     image_topic: str = setting(

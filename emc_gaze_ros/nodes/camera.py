@@ -43,8 +43,10 @@ class CameraNode(StageNode):
     def _start(self, options: Options) -> None:
         wake = self._wake
 
-        def on_frame(rgb: Array, late_s: float) -> None:
+        def on_frame(rgb: Array, late_s: float, position_s: float | None) -> None:
             stamp_ns = self.get_clock().now().nanoseconds - round((late_s + options.latency_s) * 1e9)
+            if options.file_stamps and position_s is not None:
+                stamp_ns = round(position_s * 1e9)
             # Simulated time starts at zero.
             header = Header(stamp=Time(nanoseconds=max(0, stamp_ns)).to_msg(), frame_id=options.frame_id)
             self._newest.append((rgb, header))

@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import cv2
 import numpy as np
 import pytest
+from films import greys, write_film
 from sensor_msgs.msg import Image
 
 from emc_gaze_ros.messages.common import stamp_s
@@ -41,6 +42,15 @@ def stream():
         yield server
         server.unplugged.set()
         server.shutdown()
+
+
+def test_a_file_keeps_its_own_times_on_request(app, tmp_path):
+    times_s = [0, 0.04, 0.2, 0.28]
+    images = app.record(Image, "image_raw")
+    app.run("camera", source=str(write_film(tmp_path / "phone.mp4", greys(4), times_s)), loop=True, file_stamps=True)
+    app.until(lambda: len(images) >= 8)
+    for image in images[:8]:
+        assert stamp_s(image.header) == pytest.approx(times_s[round((image.data[0] - 40) / 20)])
 
 
 def test_a_source_is_waited_for_at_the_start_and_after_it_is_unplugged(app, stream):
