@@ -1,5 +1,7 @@
 """Bags as recorders, accidents and other releases leave them."""
 
+import itertools
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -46,16 +48,59 @@ def test_a_topic_is_read_although_file_and_metadata_state_its_qos_differently(tm
     assert read(edited(tmp_path, "UPDATE topics SET offered_qos_profiles = ''")) == read(V1)
 
 
-@pytest.mark.parametrize("mode", [CompressionMode.FILE, CompressionMode.MESSAGE, CompressionMode.STORAGE])
-def test_a_compressed_bag_reads_the_same(tmp_path, mode):
-    writer = Writer(tmp_path / "bag", version=9, storage_plugin=StoragePlugin.MCAP)
+def compressed(tmp_path, mode, plugin=StoragePlugin.MCAP):
+    writer = Writer(tmp_path / "bag", version=9, storage_plugin=plugin)
     writer.set_compression(mode, CompressionFormat.ZSTD)
     with writer:
         topics = {message[:2] for message in messages_of(V1)}
         connections = {topic: writer.add_connection(topic, kind, typestore=types.typestore()) for topic, kind in topics}
         for topic, _, time_ns, data in messages_of(V1):
             writer.write(connections[topic], time_ns, data)
-    assert read(tmp_path / "bag") == read(V1)
+    return tmp_path / "bag"
+
+
+@pytest.mark.parametrize(
+    ("mode", "plugin"),
+    [
+        *itertools.product([CompressionMode.FILE, CompressionMode.MESSAGE], StoragePlugin),
+        (CompressionMode.STORAGE, StoragePlugin.MCAP),
+    ],
+)
+def test_a_compressed_bag_reads_the_same_with_and_without_its_metadata(tmp_path, mode, plugin):
+    bag, expected = compressed(tmp_path, mode, plugin), read(V1)
+    assert read(bag) == expected
+    (bag / "metadata.yaml").unlink()
+    assert read(bag) == read(*bag.iterdir()) == expected
+
+
+def test_a_recording_that_was_killed_while_it_compressed_is_read_whole(tmp_path):
+    messages, folder = messages_of(V1), tmp_path / "split"
+    folder.mkdir()
+    first, second = (
+        write_messages(tmp_path / name, part) / f"{name}.mcap"
+        for name, part in [("run_9", messages[:20]), ("run_10", messages[20:])]
+    )
+    (folder / "run_9.mcap.zstd").write_bytes(storage.zstd.compress(first.read_bytes()))
+    (folder / "run_10.mcap.zstd").write_bytes(storage.zstd.compress(second.read_bytes())[:99])
+    shutil.copy(second, folder)
+    assert read(folder) == read(V1)
+
+
+def test_a_compressed_message_past_the_limit_ends_the_reading_with_a_note(tmp_path, monkeypatch):
+    bag = compressed(tmp_path, CompressionMode.MESSAGE, StoragePlugin.SQLITE3)
+    monkeypatch.setattr(storage, "MAX_CHUNK_MB", 0)
+    assert "the limit" in read(bag / "bag.db3")[1][0]
+
+
+@pytest.mark.parametrize("form", ["mcap", "sqlite3"])
+def test_a_topic_whose_definition_rosbag2_did_not_find_does_not_spoil_the_bag(tmp_path, form):
+    feedback = ("/run/_action/feedback", types.STRING, 1, {"data": ""})
+    bag = write_messages(tmp_path / "bag", [*messages_of(V1), feedback], form)
+    [file] = bag.glob("bag.*")
+    content, known = file.read_bytes(), re.compile(rb"(std_msgs/msg/String(?:\x07\0\0\0)?)ros2msg")
+    assert known.search(content)
+    file.write_bytes(known.sub(rb"\1unknown", content))
+    assert read(bag) == read(file) == read(V1)
 
 
 def test_split_files_without_metadata_are_read_in_their_order(tmp_path):
