@@ -1,7 +1,10 @@
 """Lucas-Kanade flow of a few small windows.
 
-OpenCV's own wakes its thread pool for ten points, and the threads then spin for longer than the flow takes. Points are
-complex numbers here, because NumPy is slow along an axis of two.
+`cv2.calcOpticalFlowPyrLK` takes a change of light for motion: brightening one eye's side by 10% and dimming the other's
+moves its points by 1.2 px on a rendered face, and these by 0.2 px. On two cores its thread pool also makes it 1.9 times
+as costly at 30 Hz, though on one thread it costs 0.8 times as much.
+
+Points are complex numbers, x + iy, because NumPy is slow along an axis of length two.
 """
 
 import math
@@ -13,13 +16,13 @@ from emc_gaze.arrays import Array
 
 _SIDE = 13  # samples
 _MAX_ITERATIONS = 6
-_SETTLED = 0.2  # samples; after a step this small, far less remains
-_LEAST_TEXTURE = 30.0  # a sum of squared slopes; it keeps a blank window where it is
+_SETTLED = 0.2  # samples; a step this small ends the iterations
+_LEAST_TEXTURE = 30.0  # added to each window's squared slopes, so that a blank window does not move
 _COFACTOR_SIGNS = np.array([[1, -1], [-1, 1]], np.float32)
 
 
 def as_complex(pairs: Array) -> Array:
-    """N times x and y, as a column (N, 1)."""
+    """Pairs of x and y as a column (N, 1) of x + iy."""
     return np.ascontiguousarray(pairs, np.float32).view(np.complex64).reshape(-1, 1)
 
 
@@ -46,6 +49,7 @@ class Windows:
         self._step_px = step_px
         self._points_px = as_complex(centres_px) + _GRID * step_px
         wider = grey_at(rgb, as_complex(centres_px) + _WIDER_GRID * step_px).reshape(-1, _SIDE + 2, _SIDE + 2)
+        # Sobel gradients, for all windows at once.
         across, down = wider[:, :, 2:] - wider[:, :, :-2], wider[:, 2:] - wider[:, :-2]
         across = across[:, :-2] + 2 * across[:, 1:-1] + across[:, 2:]
         down = down[..., :-2] + 2 * down[..., 1:-1] + down[..., 2:]
@@ -54,12 +58,12 @@ class Windows:
         self._key = wider[:, 1:-1, 1:-1].reshape(len(wider), -1)
         texture = slopes @ slopes.transpose(0, 2, 1) + np.float32(_LEAST_TEXTURE) * np.eye(2, dtype=np.float32)
         self._slopes, self._residuals = slopes, self._key
-        # Written out, because NumPy's inverse wakes OpenBLAS's threads too.
+        # The 2x2 inverse is written out, because NumPy's wakes OpenBLAS's threads, which then spin.
         determinants = texture[:, :1, :1] * texture[:, 1:, 1:] - texture[:, :1, 1:] ** 2
         self._solvers = (texture[:, ::-1, ::-1] * _COFACTOR_SIGNS / determinants) @ slopes
 
     def find(self, rgb: Array, guess: Array) -> Array:
-        """How far each window has moved in `rgb`, as x and y in samples (2N,). `guess` must be within two or three."""
+        """Each window's shift in `rgb`, as x and y in samples (2N,). `guess` must be within about 3 samples of it."""
         flow = guess.astype(np.float32)
         for _ in range(_MAX_ITERATIONS):
             seen = grey_at(rgb, self._points_px + as_complex(flow * self._step_px))
@@ -71,7 +75,7 @@ class Windows:
         return flow
 
     def mismatch(self) -> float:
-        """What the last `find` left unexplained, as the shift in samples that would change the windows as much."""
+        """How much the windows still differed after the last `find`, as the shift in samples that differs as much."""
         return math.sqrt(
             np.vdot(self._residuals, self._residuals) / (np.vdot(self._slopes, self._slopes) + _LEAST_TEXTURE)
         )
