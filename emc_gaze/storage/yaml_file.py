@@ -1,6 +1,5 @@
 """YAML that people write, and the values that they type."""
 
-import re
 from collections.abc import Hashable
 from contextlib import suppress
 from pathlib import Path
@@ -16,11 +15,7 @@ _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "
 
 
 class _Loader(yaml.BaseLoader):
-    def construct_scalar(self, node: yaml.ScalarNode) -> str:
-        # Text copied from a web page has them, and they look like spaces.
-        if node.style is None and re.match(r"(\w+:|-)?\xa0", node.value):
-            raise SettingsError(f"line {node.start_mark.line + 1} has a no-break space. Type a plain one there.")
-        return super().construct_scalar(node)
+    """Refuses a repeated key, of which PyYAML would silently keep the last, and merges `<<`."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         mapping = super().construct_mapping(node, deep)
@@ -33,7 +28,7 @@ class _Loader(yaml.BaseLoader):
 
 
 def read_yaml(path: str | Path) -> Any:
-    """Lists, dicts and text. The caller knows what is a number: to YAML `010` is 8, `no` false and `3e-4` text."""
+    """Lists, dicts and text only, for `typed` to convert. YAML's own guesses make `010` 8 and `no` false."""
     try:
         with user_path(path).open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -42,16 +37,16 @@ def read_yaml(path: str | Path) -> Any:
     if len(content) > MAX_BYTES:
         raise SettingsError(f"{path} is too large: a YAML file may hold at most {MAX_BYTES // 1024} KB.")
     try:
-        return yaml.load(content, _Loader)
+        # Text copied from a web page has no-break spaces, which YAML would take for part of a name.
+        return yaml.load(content.replace("\xa0".encode(), b" "), _Loader)
     except yaml.reader.ReaderError as error:
         raise SettingsError(f"{path} is not UTF-8 text, at byte {error.position}. Save it as UTF-8.") from error
     except (SettingsError, yaml.YAMLError, RecursionError) as error:
-        hint = "\nIt holds no-break spaces, which YAML takes for text." if "\xa0".encode() in content else ""
-        raise SettingsError(f"{path} is not valid YAML: {error}{hint}") from error
+        raise SettingsError(f"{path} is not valid YAML: {error}") from error
 
 
 def typed(value: Any, kind: type) -> Any:
-    """Text as the truth value or number that `kind` asks for. What does not fit is left for the checks to refuse."""
+    """Converts text to `kind`: bool, int or float. Anything else is returned as it is, for the caller to refuse."""
     if isinstance(value, str) and kind is bool:
         return _TRUTHS.get(value.lower(), value)
     if isinstance(value, str | float) and kind in (int, float):

@@ -79,7 +79,6 @@ def test_an_unknown_name_lists_the_shipped_configs():
 @pytest.mark.parametrize(
     "text", ["run:\n  steps:\xa07\n", "run:\n\xa0\xa0steps: 7\n", "run:\n  seed:\xa01\n  steps: 7\n"]
 )
-def test_a_no_break_space_is_named(tmp_path, text):
+def test_a_no_break_space_counts_as_a_space(tmp_path, text):
     (tmp_path / "mine.yaml").write_text(text)
-    with pytest.raises(SettingsError, match="no-break space"):
-        load_config(tmp_path / "mine.yaml")
+    assert load_config(tmp_path / "mine.yaml").run.steps == 7
