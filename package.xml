@@ -49,6 +49,7 @@
   <exec_depend>python3-rosbags-pip</exec_depend>
 
   <test_depend>python3-pytest</test_depend>
+  <test_depend>python3-pytest-timeout</test_depend>
 
   <export>
     <build_type>ament_cmake</build_type>

@@ -1,3 +1,4 @@
+import faulthandler
 import os
 from importlib.util import find_spec
 from pathlib import Path
@@ -6,6 +7,9 @@ import pytest
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 NOT_ON_PYPI = "is not installed: ROS from PyPI lacks it"
+HARD_STOP_FACTOR = 1.2
+DEADLINE_S = pytest.StashKey[float]()
+CONSOLE = pytest.StashKey[int]()
 
 
 @pytest.fixture(scope="session")
@@ -28,6 +32,33 @@ def faces_bag(tmp_path_factory):
     from emc_gaze_training.bags import write_demo_bag
 
     return write_demo_bag(tmp_path_factory.mktemp("bags") / "faces", every=3, content="faces", storage="sqlite3")
+
+
+def pytest_configure(config):
+    config.stash[CONSOLE] = os.dup(2)  # before a test's output is captured
+
+
+def stop_the_run_if_stuck(item):
+    """pytest-timeout's signal fails a test and lets its fixtures clean up. But it cannot interrupt a wait inside C
+    code, and is switched off once a test has failed. So a little later this prints every stack and ends the run.
+    """
+    if deadline_s := item.stash.get(DEADLINE_S, None):
+        faulthandler.dump_traceback_later(HARD_STOP_FACTOR * deadline_s, exit=True, file=item.config.stash[CONSOLE])
+
+
+@pytest.hookimpl(optionalhook=True, tryfirst=True)
+def pytest_timeout_set_timer(item, settings):
+    item.stash[DEADLINE_S] = settings.timeout
+    stop_the_run_if_stuck(item)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_teardown(item):
+    stop_the_run_if_stuck(item)  # again, since pytest cancels it after a failure
+
+
+def pytest_runtest_logfinish():
+    faulthandler.cancel_dump_traceback_later()
 
 
 def pytest_runtest_setup(item):
