@@ -36,12 +36,14 @@
     image_topic: ""
     # The CameraInfo topic. Empty: camera_info beside the images.
     camera_info_topic: ""
-    # Whether to ask image_topic for reliable delivery, which a best-effort driver refuses.
+    # Whether to insist on reliable delivery of image_topic. Otherwise it is as the publisher offers.
     reliable_images: false
     # Landmark back end. auto is mediapipe up to Python 3.12 and litert after it. (auto, mediapipe, litert)
     backend: "auto"
     # Field of view along the image's longer side, used when there are no intrinsics. (10 to 150)
     fov_deg: 60.0
+    # How to use CameraInfo: for raw or rectified images, or not at all. auto goes by the topic's name. (auto, raw, rectified, ignore)
+    camera_info: "auto"
     # Whether the images arrive mirrored, left for right.
     mirrored: false
     # The clockwise turn that sets the images upright: 0, 90, 180 or 270.

@@ -74,6 +74,12 @@ class Settings:
         "Field of view along the image's longer side, used when there are no intrinsics.",
         within=(10.0, 150.0),
     )
+    camera_info: str = setting(
+        "auto",
+        "landmarks",
+        "How to use CameraInfo: for raw or rectified images, or not at all. auto goes by the topic's name.",
+        among=("auto", "raw", "rectified", "ignore"),
+    )
     mirrored: bool = setting(False, "landmarks web hri debug", "Whether the images arrive mirrored, left for right.")
     rotation_deg: int = setting(
         0,

@@ -8,8 +8,8 @@ from typing import Any
 from std_msgs.msg import Header
 
 from emc_gaze.camera.mounting import upright_image
+from emc_gaze_ros.driver import DriverImages
 from emc_gaze_ros.links import IMAGE, Link
-from emc_gaze_ros.messages.images import driver_format
 from emc_gaze_ros.stage import StageNode
 
 _MAX_WAITING = 12
@@ -28,9 +28,9 @@ class Join:
         self._waiting: dict[tuple[int, int], dict[str, tuple[Any, Header]]] = {}
         self._decode: Callable[[Any], Any] = lambda rgb: rgb
         for link in links:
-            if link is IMAGE and (topic := node.options.image_topic):
-                kind, self._decode, qos = driver_format(topic, reliable=node.options.reliable_images)
-                node.subscribe(kind, topic, lambda image: self._add(IMAGE.topic, image, image.header), qos, until)
+            if link is IMAGE and node.options.image_topic:
+                driver = DriverImages(node, lambda image: self._add(IMAGE.topic, image, image.header), until)
+                self._decode = driver.decode
             else:
                 node.listen(link, partial(self._add, link.topic), until)
 

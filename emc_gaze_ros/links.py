@@ -25,6 +25,7 @@ from emc_gaze_ros.messages.faces import faces_to_msg
 from emc_gaze_ros.messages.features import features_from_msg, features_to_msg
 from emc_gaze_ros.messages.gaze import gaze_to_msg, gazes_to_msg
 from emc_gaze_ros.messages.images import image_to_msg
+from emc_gaze_ros.qos import overridable
 
 T = TypeVar("T")
 Listener: TypeAlias = Callable[[T, Header], None]
@@ -63,8 +64,9 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 def advertise(node: Node, message_type: Any, topic: str, qos: QoSProfile | int) -> Publisher:
     """A publisher that costs the executor nothing. Of a QoS that does not match, the subscriber is still warned."""
+    events = PublisherEventCallbacks(use_default_callbacks=False)
     return node.create_publisher(
-        message_type, topic, qos, event_callbacks=PublisherEventCallbacks(use_default_callbacks=False)
+        message_type, topic, event_callbacks=events, **overridable(node, topic, "publisher", qos)
     )
 
 

@@ -49,7 +49,7 @@ class Options(WebSettings):
     reliable_images: bool = setting(
         False,
         "landmarks web hri debug",
-        "Whether to ask image_topic for reliable delivery, which a best-effort driver refuses.",
+        "Whether to insist on reliable delivery of image_topic. Otherwise it is as the publisher offers.",
     )
 
     screen_width_px: int = setting(1920, _SCREEN_NODES, "The screen's width.", within=(1, 100_000))

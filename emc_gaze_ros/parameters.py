@@ -21,7 +21,7 @@ _OPTION_NAMES = {entry.name for entry in fields(Options)}
 READ_ONLY = {"autostart", "network", "preset", "web", "hri", "debug"}
 # Read only while a node is being configured.
 FIXED = {"model", "backend", "keep_eye_pixels", "image_topic", "camera_info_topic", "reliable_images", "profile"}
-FIXED |= {"web_host", "web_port", "web_token", "web_preview"}
+FIXED |= {"camera_info", "web_host", "web_port", "web_token", "web_preview"}
 FIXED |= {"mirrored", "rotation_deg", "bag", "bag_topic", "bag_rate", "fixed_frame", "humans_namespace"}
 
 

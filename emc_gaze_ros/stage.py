@@ -23,6 +23,8 @@ from emc_gaze_ros.frames import FrameError, Frames
 from emc_gaze_ros.graph import NAMESPACE
 from emc_gaze_ros.links import Handover, Link, Listener, Outlet
 from emc_gaze_ros.options import Options
+from emc_gaze_ros.qos import PREFIX as QOS_PREFIX
+from emc_gaze_ros.qos import overridable
 
 T = TypeVar("T")
 
@@ -94,13 +96,15 @@ class StageNode(LifecycleNode):
         until: ExitStack | None = None,
     ) -> None:
         """Subscribes while active, or until `until` is closed."""
-        subscription = self.create_subscription(message_type, topic, partial(self._guarded, callback), qos)
+        subscription = self.create_subscription(
+            message_type, topic, partial(self._guarded, callback), **overridable(self, topic, "subscription", qos)
+        )
         (until or self.while_active).callback(self.destroy_subscription, subscription)
 
-    def every(self, period_s: float, callback: Callable[[], None]) -> None:
-        """Calls back while active, also when simulated time stands still."""
+    def every(self, period_s: float, callback: Callable[[], None], until: ExitStack | None = None) -> None:
+        """Calls back while active, or until `until` is closed, also when simulated time stands still."""
         timer = self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
-        self.while_active.callback(self.destroy_timer, timer)
+        (until or self.while_active).callback(self.destroy_timer, timer)
 
     def on_demand(self, wanted: Callable[[], object], start: Callable[[ExitStack], object]) -> None:
         """Calls `start` when `wanted` becomes true, and closes the stack that it was given when that ends."""
@@ -217,7 +221,9 @@ class StageNode(LifecycleNode):
     def _warn_of_misspelt_parameters(self) -> None:
         # Only a warning: an enclosing launch file may set parameters for all of its nodes.
         for name in self._parameter_overrides:
+            if self.has_parameter(name) or name.startswith(QOS_PREFIX):
+                continue
             try:
-                refuse_unknown("parameter", [] if self.has_parameter(name) else [name], parameters.FIELDS)
+                refuse_unknown("parameter", [name], parameters.FIELDS)
             except SettingsError as error:
                 self.get_logger().warning(str(error))

@@ -75,7 +75,8 @@ class Playback:
         try:
             message = record.message()
             if record.role is Role.CAMERA_INFO:
-                self.tracker.intrinsics = decode.intrinsics_from_camera_info(message, self.bag.frames_topic)
+                use = self.tracker.settings.camera_info
+                self.tracker.intrinsics = decode.intrinsics_from_camera_info(message, self.bag.frames_topic, use)
             elif record.role is Role.TRIAL:
                 name = "".join(char if is_one_line(char) else " " for char in message.data[:_MAX_TRIAL_NAME])
                 self._markers.append(Marker(record.time_ns * 1e-9, name.strip()))

@@ -37,9 +37,10 @@ def upright_intrinsics(camera: Intrinsics, settings: Settings) -> Intrinsics:
     fx_px, fy_px = (abs(turn) @ (camera.fx_px, camera.fy_px)).tolist()
     cx_px, cy_px = (turn @ ((camera.cx_px, camera.cy_px) - size_px / 2) + (width_px / 2, height_px / 2)).tolist()
     distortion = np.pad(np.array(camera.distortion, float), (0, 14 - len(camera.distortion)))
-    for pair in _DISTORTION_VECTORS:
-        distortion[pair] = turn @ distortion[pair]
-    distortion[_TILT_AXIS] = flip * turn @ distortion[_TILT_AXIS]
+    if not camera.equidistant:  # A fisheye's is the same all around.
+        for pair in _DISTORTION_VECTORS:
+            distortion[pair] = turn @ distortion[pair]
+        distortion[_TILT_AXIS] = flip * turn @ distortion[_TILT_AXIS]
     return replace(
         camera,
         width_px=width_px,

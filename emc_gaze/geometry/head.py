@@ -84,8 +84,8 @@ def view_landmarks(landmarks_px: Array, intrinsics: Intrinsics) -> tuple[Array, 
     optical_from_view = view_frame(left + right, right - left)
     points: Array = optical_from_view.T @ rays.T  # a row an axis: NumPy is slow along rows of three
     points[:2] /= points[2]
-    # Off the axis a pinhole stretches a face by 1/cos one way and 1/cos² the other; the mesh's depth follows the mean.
-    points[2] = landmarks_px[:, 2] * (optical_from_view[2, 2] ** 1.5 / intrinsics.fx_px)
+    # Off the axis a lens stretches a face, and the mesh's depth with it.
+    points[2] = landmarks_px[:, 2] * intrinsics.rad_per_px(optical_from_view[2, 2])
     return optical_from_view, points.T
 
 

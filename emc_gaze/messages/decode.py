@@ -22,6 +22,7 @@ from emc_gaze.storage.samples import Sample
 VERSION = 2  # of CalibrationEvent and CalibrationMemory
 COMPRESSED = "/compressed"
 EVENTS, MEMORY = "calibration/events", "calibration/memory"
+_USB_CAM_SAMPLE_PX = (438.783, 305.593, 437.303, 243.738)  # fx, cx, fy and cy
 
 
 def stamp_s(header: Any) -> float:
@@ -56,18 +57,30 @@ def camera_info_beside(image_topic: str) -> str:
     return posixpath.join(posixpath.dirname(image_topic.removesuffix(COMPRESSED)), "camera_info")
 
 
-def intrinsics_from_camera_info(message: Any, image_topic: str) -> Intrinsics | None:
-    """None for an uncalibrated camera, whose matrices are zero."""
-    if message.k[0] == 0:
+def is_rectified(image_topic: str, use: str) -> bool:
+    """`use` is the `camera_info` setting."""
+    named_so = "rect" in posixpath.basename(image_topic.removesuffix(COMPRESSED)).split("_")
+    return use == "rectified" or (use == "auto" and named_so)
+
+
+def intrinsics_from_camera_info(message: Any, image_topic: str, use: str = "auto") -> Intrinsics | None:
+    """`use` is the `camera_info` setting. None if that is ignore, or the camera is uncalibrated: its matrices zero."""
+    if use == "ignore" or message.k[0] == 0:
         return None
-    if "rect" in posixpath.basename(image_topic.removesuffix(COMPRESSED)).split("_"):
+    equidistant = message.distortion_model in ("equidistant", "fisheye")
+    if is_rectified(image_topic, use):
         camera = Intrinsics.from_matrix(message.width, message.height, message.p.reshape(3, 4)[:, :3])
-    elif any(message.d) and message.distortion_model not in ("plumb_bob", "rational_polynomial"):
+    elif use == "auto" and np.abs(message.k[[0, 2, 4, 5]] - _USB_CAM_SAMPLE_PX).max() < 0.001:
+        raise SettingsError(
+            "It is the sample that usb_cam's launch file publishes for every webcam. Calibrate yours, or set fov_deg. "
+            "To use it anyway, set camera_info to raw."
+        )
+    elif any(message.d) and not equidistant and message.distortion_model not in ("plumb_bob", "rational_polynomial"):
         raise SettingsError(
             f"The distortion model {message.distortion_model!r} is not supported. Use the rectified image topic."
         )
     else:
-        camera = Intrinsics.from_matrix(message.width, message.height, message.k, message.d)
+        camera = Intrinsics.from_matrix(message.width, message.height, message.k, message.d, equidistant=equidistant)
     crop = message.roi  # the matrices are always those of the whole sensor
     if not (crop.width and crop.height):
         return camera
@@ -196,7 +209,9 @@ def _face(message: Any, header: Any) -> Face:
         carried=message.carried,
         backend=message.backend,
         mounting=_mounting(message),
-        intrinsics=Intrinsics(**pinhole, distortion=tuple(map(float, camera.distortion))),
+        intrinsics=Intrinsics(
+            **pinhole, distortion=tuple(map(float, camera.distortion)), equidistant=camera.equidistant
+        ),
         landmarks_px=message.landmarks_px.reshape(-1, 3),
         eye_region=_eye_region(message),
     )

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
@@ -19,9 +18,8 @@ def image_to_msg(rgb: Array, header: Header) -> Image:
     return message_of(Image, image_fields(rgb), header=header)
 
 
-def driver_format(topic: str, *, reliable: bool) -> tuple[Any, Callable[[Any], Array], QoSProfile]:
-    """The message type, decoder and QoS with which to read a driver's image topic."""
-    qos = QoSProfile(depth=1, reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT)
+def driver_format(topic: str) -> tuple[Any, Callable[[Any], Array]]:
+    """The message type and decoder with which to read a driver's image topic."""
     if topic.endswith(COMPRESSED):
-        return CompressedImage, partial(image_from_compressed_msg, depth=BitDepth()), qos
-    return Image, partial(image_from_msg, depth=BitDepth()), qos
+        return CompressedImage, partial(image_from_compressed_msg, depth=BitDepth())
+    return Image, partial(image_from_msg, depth=BitDepth())

@@ -2,20 +2,17 @@
 
 import secrets
 
-from rclpy.qos import qos_profile_sensor_data
-from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
 from emc_gaze.arrays import Array
-from emc_gaze.errors import SettingsError
 from emc_gaze.estimation.model import Model
-from emc_gaze.geometry.camera import Intrinsics
-from emc_gaze.messages.decode import camera_info_beside, intrinsics_from_camera_info, stamp_s
+from emc_gaze.messages.decode import stamp_s
 from emc_gaze.pipeline import finder_for
 from emc_gaze.settings import Settings
+from emc_gaze_ros.driver import DriverImages
+from emc_gaze_ros.lens import Lens
 from emc_gaze_ros.links import FACES, IMAGE, RAW_GAZES, Handover
 from emc_gaze_ros.memory import Backup
-from emc_gaze_ros.messages.images import driver_format
 from emc_gaze_ros.options import Options
 from emc_gaze_ros.stage import StageNode
 from emc_gaze_ros.upright import UprightFrame
@@ -28,7 +25,6 @@ class LandmarksNode(StageNode):
     def __init__(self, name: str, handover: Handover) -> None:
         super().__init__(name, handover)
         self._faces = self.outlet(FACES)
-        self._intrinsics: Intrinsics | None = None
         self._upright = UprightFrame(self)
         self._heard = False
         self._saw_face: bool | None = None
@@ -40,32 +36,22 @@ class LandmarksNode(StageNode):
         first_id = 1 + secrets.randbelow(_MAX_ID_OFFSET)
         self._finder = finder_for(Model(self.settings.model), self.settings, first_id=first_id)
         self._topic = self.options.image_topic or IMAGE.topic
-        self._intrinsics = None
+        self._lens = Lens(self, self._topic)
 
     def change(self, settings: Settings, options: Options) -> None:
         self._finder.settings = settings.changed(keep_eye_pixels=self._finder.settings.keep_eye_pixels)
 
     def activate(self) -> None:
         if self.options.image_topic:
-            self._subscribe_to_driver()
+            driver: DriverImages = DriverImages(self, lambda image: self._on_image(driver.decode(image), image.header))
         else:
             self.listen(IMAGE, self._on_image)
-        info_topic = self.options.camera_info_topic or camera_info_beside(self._topic)
-        self.subscribe(CameraInfo, info_topic, self._on_info, qos_profile_sensor_data)
+        self._lens.listen()
         self.every(_SILENCE_S, self._warn_of_silence)
 
-    def _subscribe_to_driver(self) -> None:
-        kind, decode, qos = driver_format(self._topic, reliable=self.options.reliable_images)
-        self.subscribe(kind, self._topic, lambda image: self._on_image(decode(image), image.header), qos)
-
-    def _on_info(self, message: CameraInfo) -> None:
-        try:
-            self._intrinsics = intrinsics_from_camera_info(message, self._topic)
-        except SettingsError as error:  # It comes with every frame, and must not drown the warnings about images.
-            self.get_logger().warning(f"The CameraInfo is passed over. {error}", throttle_duration_sec=_SILENCE_S)
-
     def _on_image(self, rgb: Array, header: Header) -> None:
-        faces = self._finder.update(rgb, stamp_s(header), self._intrinsics)
+        faces = self._finder.update(rgb, stamp_s(header), self._lens.intrinsics)
+        self._lens.announce()
         self._heard = True
         if bool(faces) != self._saw_face:
             self._saw_face = bool(faces)

@@ -15,9 +15,9 @@ from emc_gaze.web.live import LiveView
 from emc_gaze.web.server import PageServer
 from emc_gaze_msgs.msg import CalibrationState
 from emc_gaze_ros.client import GazeClient
+from emc_gaze_ros.driver import DriverImages
 from emc_gaze_ros.graph import PACKAGE
 from emc_gaze_ros.links import FACES, GAZES, IMAGE, LATCHED
-from emc_gaze_ros.messages.images import driver_format
 from emc_gaze_ros.messages.routines import state_from_msg
 from emc_gaze_ros.stage import StageNode
 
@@ -54,9 +54,8 @@ class WebNode(StageNode):
             self.listen(GAZES, lambda gazes, _: view.show_gazes(gazes, time.monotonic()), until)
             if not self._shows_preview:
                 return
-            if topic := self.options.image_topic:
-                kind, decode, qos = driver_format(topic, reliable=self.options.reliable_images)
-                self.subscribe(kind, topic, lambda image: self._preview(decode, image), qos, until)
+            if self.options.image_topic:
+                driver: DriverImages = DriverImages(self, lambda image: self._preview(driver.decode, image), until)
             else:
                 self.listen(IMAGE, lambda rgb, _: self._preview(lambda same: same, rgb), until)
 

@@ -19,8 +19,8 @@ def png(samples):
     ("subscribe", "encode"),
     [
         (IMAGE.decoder, raw),
-        (lambda: driver_format("ir", reliable=False)[1], raw),
-        (lambda: driver_format("ir/compressed", reliable=False)[1], png),
+        (lambda: driver_format("ir")[1], raw),
+        (lambda: driver_format("ir/compressed")[1], png),
     ],
     ids=["image_raw", "driver", "compressed"],
 )

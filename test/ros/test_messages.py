@@ -76,9 +76,12 @@ def test_what_a_screen_message_leaves_out_is_guessed():
     assert screen_from_msg(msg.Screen(width_px=800, height_px=600, width_m=0.4)) == Screen(800, 600, width_m=0.4)
 
 
-def test_a_fisheye_camera_works_only_through_its_rectified_image():
+def test_a_fisheye_is_used_raw_and_an_unknown_lens_only_through_its_rectified_image():
     info = CameraInfo(width=640, height=480, distortion_model="equidistant", d=[0.1, 0.0, 0.0, 0.0])
     info.k, info.p = np.diag([300.0, 300, 1]).ravel(), 250 * np.eye(3, 4).ravel()
+    assert intrinsics_from_camera_info(info, "/usb/image_raw").equidistant
+    assert intrinsics_from_camera_info(info, "/usb/image_rect", "raw").distortion == (0.1, 0, 0, 0)
+    info.distortion_model = "double_sphere"
     with pytest.raises(SettingsError, match="rectified"):
         intrinsics_from_camera_info(info, "/usb/image_raw")
     intrinsics = intrinsics_from_camera_info(info, "/usb/image_rect_color/compressed")

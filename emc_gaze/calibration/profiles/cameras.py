@@ -33,6 +33,7 @@ def _difference(
     ratios = [now_side / then_side for then_side, now_side in zip(_sides(then), _sides(now), strict=True)]
     if all(abs(ratio - 1) > _SAME_FOCAL_LENGTH for ratio in ratios):
         values.append(("fov_deg", _fov_deg(then), _fov_deg(now)))
+    values.append(("equidistant", then.equidistant, now.equidistant))
     changed = [(name, str(was).lower(), str(is_now).lower()) for name, was, is_now in values if was != is_now]
     if not changed:
         return ""
@@ -47,4 +48,5 @@ def _sides(camera: Intrinsics) -> list[float]:
 
 
 def _fov_deg(camera: Intrinsics) -> float:
-    return round(math.degrees(2 * math.atan(_sides(camera)[1] / 2)), 1)
+    side = _sides(camera)[1]
+    return round(math.degrees(side if camera.equidistant else 2 * math.atan(side / 2)), 1)
