@@ -127,7 +127,9 @@ class Calibrator:
         if face is None:
             return
         collection.feed(face)
-        if collection.done:
+        if collection.error:
+            self.collection = None
+        elif collection.done:
             index, target = collection.target_index, collection.target
             samples = draft.add(index, target, collection.frames)
             self.collection = None

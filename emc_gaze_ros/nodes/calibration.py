@@ -26,6 +26,7 @@ from emc_gaze_ros.memory import MemoryTopics
 from emc_gaze_ros.messages.calibration import INACTIVE, report_to_msg, status_from_error
 from emc_gaze_ros.messages.routines import point_from_msg
 from emc_gaze_ros.options import Options
+from emc_gaze_ros.point_in_frame import PointInFrame
 from emc_gaze_ros.routines import RoutineServer
 from emc_gaze_ros.stage import StageNode
 
@@ -38,6 +39,7 @@ class CalibrationNode(StageNode):
         super().__init__(name, handover)
         self._gazes = self.outlet(RAW_GAZES)
         self._awaited: tuple[Collection, Future] | None = None
+        self._in_frame: PointInFrame | None = None  # The awaited target, if its position is in a TF frame.
         # Steady, so that a request times out even while simulated time stands still.
         self._ticks = self.create_timer(_TICK_S, self._on_tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
         self._ticks.cancel()
@@ -89,6 +91,8 @@ class CalibrationNode(StageNode):
 
     def _on_faces(self, faces: list[Face], header: Header) -> None:
         self._memory.see(faces, stamp_s(header), self._routines.now_s())
+        if self._awaited and self._in_frame:
+            self._in_frame.place(self._awaited[0], self.frames, header)
         self._calibrator.feed(faces)
         self._routines.feed(faces)
         self._reply_if_collected()
@@ -149,9 +153,11 @@ class CalibrationNode(StageNode):
 
     async def _collect(self, request: Any, response: Any) -> str:
         self._calibrator.claim(request.client, time.monotonic())
-        collection = self._calibrator.collect(target_from_msg(request.target), time.monotonic(), self._routines.now_s())
+        in_frame = PointInFrame.of_request(request)
+        target = in_frame.target if in_frame else target_from_msg(request.target)
+        collection = self._calibrator.collect(target, time.monotonic(), self._routines.now_s())
         done = Future()
-        self._awaited = collection, done
+        self._awaited, self._in_frame = (collection, done), in_frame
         self._ticks.reset()
         await done
         if collection.error:

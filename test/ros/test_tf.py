@@ -19,6 +19,7 @@ from emc_gaze.geometry.transform import Transform
 from emc_gaze.messages.decode import gaze_from_msg, xyz_from_msg
 from emc_gaze_msgs import msg, srv
 from emc_gaze_ros.links import LATCHED
+from emc_gaze_ros.messages.common import xyz_to_msg
 from emc_gaze_ros.messages.gaze import gazes_to_msg
 from emc_gaze_ros.messages.images import image_to_msg
 from emc_gaze_ros.messages.transforms import transform_to_msg
@@ -93,3 +94,38 @@ def test_a_screen_in_tf_is_found_from_a_camera_on_its_side(app):
     assert gazes[-1].header.frame_id == "eye_upright"
     assert gaze.point == pytest.approx(looks().screen.plane.intersect(gaze.origin, gaze.direction), abs=0.01)
     assert gaze.point == pytest.approx((0.8, 0.5), abs=0.3)
+
+
+def test_a_point_and_a_target_in_base_link_need_no_arithmetic(app):
+    """The camera is a metre up and faces forward. The robot holds its hand where the person looks."""
+    base_from_eye = Transform(np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]]), np.array([0.1, 0, 1]))
+    hand_m = looks().screen.plane.position_m(looks().points[row := looks().at((0.8, 0.5))])
+    in_base = xyz_to_msg(Point, base_from_eye.points(hand_m))
+    poses = {"eye": base_from_eye, "hand": Transform(np.eye(3), base_from_eye.points(hand_m))}
+    transforms = [transform_to_msg(pose, header(0, "base_link"), name) for name, pose in poses.items()]
+    app.node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(TFMessage(transforms=transforms))
+    attention, images = app.record(msg.Attentions, "attention"), app.node.create_publisher(Image, "usb", 1)
+    app.run("tracker", image_topic="usb", fixed_frame="base_link", collect_timeout_s=60)
+
+    def show():
+        now = Header(stamp=app.node.get_clock().now().to_msg(), frame_id="eye")
+        images.publish(image_to_msg(looks().images[row], now))
+
+    def collect(**fields):
+        reply = app.ask("collect", **fields)
+        app.until(reply.done, show)
+        return reply.result().status
+
+    app.until(lambda: attention, show)
+    app.calibration("start")
+    assert collect(target=msg.Target(use_position=True, position=in_base), frame_id="base_link").code == msg.Status.OK
+    assert collect(frame_id="hand").code == msg.Status.OK
+    assert "wrong frame" in collect(target=msg.Target(use_position=True, position=in_base)).message
+    fitted = [xyz_from_msg(each.target.position) for each in app.calibration("fit").report.targets]
+    assert np.array(fitted) == pytest.approx(np.array([hand_m, hand_m]))
+
+    hand = msg.AttentionTarget(name="hand", frame_id="base_link", pose=Pose(position=in_base))
+    assert app.call(srv.SetTargets, "attention/set_targets", targets=[hand]).status.code == msg.Status.OK
+    app.until(lambda: [each.target for each in attention[-1].attentions] == ["hand"], show)
+    assert app.set("calibration", collect_timeout_s=2).successful
+    assert "TF cannot place 'foot' in 'eye'" in collect(frame_id="foot").message

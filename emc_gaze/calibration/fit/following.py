@@ -31,6 +31,10 @@ _MIN_MOTION = 0.1
 _MANY_TARGETS = 5  # enough to tell a glance away, or a shift by one target, from noise
 _STRAY_RATIO = 4.0  # of a glance away, to the median miss
 _SHIFT_MARGIN = 0.15
+WRONG_FRAME = (
+    "A likely cause is a position in the wrong frame. Unless frame_id names another, it is in the camera's optical "
+    "frame: x right, y down and z forward, in metres."
+)
 
 
 class Looks:
@@ -99,11 +103,11 @@ def eyes_followed(screen: Screen, frames: Sequence[tuple[Sample, Features]]) -> 
     return not frames or Looks(screen, [sample for sample, _ in frames], [entry for _, entry in frames]).followed()
 
 
-def not_followed_error() -> CalibrationError:
+def not_followed_error(*, has_positions: bool = False) -> CalibrationError:
     return CalibrationError(
         ErrorCode.NOT_FOLLOWED,
         "The eyes did not follow the targets. Check that each is shown while its frames are taken, and that the image "
-        "is not mirrored.",
+        "is not mirrored." + (f" {WRONG_FRAME}" if has_positions else ""),
     )
 
 

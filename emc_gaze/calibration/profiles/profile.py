@@ -75,7 +75,7 @@ def fit_profile(
     """Fit a new calibration, if the eyes followed its targets. `features` are the samples', if read already."""
     profile = fit_as_labelled(model, screen, samples, features)
     if not profile.followed:
-        raise not_followed_error()
+        raise not_followed_error(has_positions=any(sample.target.point is None for sample in samples))
     return profile
 
 

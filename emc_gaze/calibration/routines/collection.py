@@ -5,6 +5,7 @@ from collections import deque
 
 import numpy as np
 
+from emc_gaze.calibration.fit.following import WRONG_FRAME
 from emc_gaze.clock import FrameClock, capture_time_s
 from emc_gaze.errors import CalibrationError, ErrorCode
 from emc_gaze.estimation.estimator import read_still
@@ -12,10 +13,12 @@ from emc_gaze.estimation.features import Features
 from emc_gaze.estimation.model import Model
 from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Reason
+from emc_gaze.geometry.angles import angle_between_rad, direction_from_angles
 from emc_gaze.geometry.screen import Target
 from emc_gaze.settings import Settings
 
 _STEADY_RAD = math.radians(2.5)
+_ELSEWHERE_RAD = math.radians(45)  # An uncalibrated gaze is never this wrong.
 
 
 class Collection:
@@ -38,6 +41,7 @@ class Collection:
         self.frames: deque[tuple[Face, Features]] = deque(maxlen=settings.samples_per_target)
         self.error: CalibrationError | None = None
         self.done = False
+        self.unplaced = ""  # Why the target's position is unknown for now. Frames do not count meanwhile.
         self._model, self._settings = model, settings
         self._deadline_s = now_s + settings.collect_timeout_s
         self._shown_s = now_s if shown_s is None else shown_s
@@ -54,19 +58,26 @@ class Collection:
         self._obstacle = "The eyes did not come to rest."
         if self.done or self._watched_s < self._settings.settle_s:
             return
+        if self.unplaced:
+            self.frames.clear()
+            return
         features = read_still(self._model, face)
         if features.reason is not Reason.OK:
             self._obstacle = features.reason.sentence
             self.frames.clear()
             return
         self.frames.append((face, features))
-        self.done = len(self.frames) == self.frames.maxlen and self._is_steady()
+        if len(self.frames) == self.frames.maxlen and self._is_steady():
+            self._refuse_a_position_elsewhere(features)
+            self.done = True
 
     def expire(self, now_s: float) -> None:
         if now_s < self._deadline_s:
             return
         timeout_s = self._settings.collect_timeout_s
-        if self._obstacle is None:
+        if self.unplaced:
+            self.fail(ErrorCode.BAD_REQUEST, self.unplaced)
+        elif self._obstacle is None:
             self.fail(ErrorCode.NO_FACE, f"The person's face was not seen for {timeout_s:g} s.")
         else:
             self.fail(ErrorCode.TIMED_OUT, f"No steady gaze within {timeout_s:g} s. {self._obstacle}")
@@ -74,6 +85,16 @@ class Collection:
     def fail(self, code: ErrorCode, message: str) -> None:
         if not self.done:
             self.error, self.done = CalibrationError(code, message), True
+
+    def _refuse_a_position_elsewhere(self, features: Features) -> None:
+        if self.target.position_m is None:
+            return
+        reading = features.fine or features.coarse
+        gaze = reading.optical_from_view @ direction_from_angles(reading.angles_rad)
+        off_rad = float(angle_between_rad(gaze, self.target.position_m - reading.head_state[:3]))
+        if off_rad > _ELSEWHERE_RAD:
+            message = f"The position is {math.degrees(off_rad):.0f}° from where the person looks. {WRONG_FRAME}"
+            self.fail(ErrorCode.NOT_FOLLOWED, message)
 
     def _is_steady(self) -> bool:
         readings = [features.fine or features.coarse for _, features in self.frames]
