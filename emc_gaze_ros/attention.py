@@ -4,12 +4,23 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from std_msgs.msg import Header
+from std_msgs.msg import Header, String
 
-from emc_gaze.attention import AttentionTarget, AttentionTracker, BlinkTracker, FixationTracker, load_targets
+from emc_gaze.attention import (
+    AttentionEvent,
+    AttentionTarget,
+    AttentionTracker,
+    BlinkTracker,
+    FixationTracker,
+    JointAttentionTracker,
+    in_trial,
+    load_targets,
+)
+from emc_gaze.attention.screen import with_screen
 from emc_gaze.attention.targets import checked_targets
 from emc_gaze.errors import CalibrationError, ErrorCode, GazeError
 from emc_gaze.gaze import Gaze
+from emc_gaze.geometry.screen import Screen
 from emc_gaze.messages.decode import attention_targets_from_msg, stamp_s
 from emc_gaze.settings import Settings
 from emc_gaze_msgs import msg, srv
@@ -18,6 +29,7 @@ from emc_gaze_ros.messages.attention import (
     attention_event_to_msg,
     blink_to_msg,
     fixation_to_msg,
+    joint_attention_to_msg,
     targets_to_msg,
 )
 from emc_gaze_ros.messages.calibration import status_from_error
@@ -48,9 +60,12 @@ class AttentionServer:
     def __init__(self, node: StageNode) -> None:
         self._node = node
         self._targets: tuple[AttentionTarget, ...] = ()
+        self._trial = ""
+        self._joint = JointAttentionTracker()
         self._focus, self._rests, self._lids = AttentionTracker(), FixationTracker(), BlinkTracker()
         self._attention, self._located = node.outlet(ATTENTION), node.outlet(LOCATED_TARGETS)
         self._events = _Events(node, msg.AttentionEvent, "attention/events", attention_event_to_msg)
+        self._joint_events = _Events(node, msg.JointAttention, "attention/joint", joint_attention_to_msg)
         self._fixations = _Events(node, msg.Fixation, "fixations", fixation_to_msg)
         self._blinks = _Events(node, msg.Blink, "blinks", blink_to_msg)
         self._listed = advertise(node, msg.AttentionTargets, "attention/targets", LATCHED)
@@ -59,19 +74,28 @@ class AttentionServer:
 
     def configure(self, settings: Settings, options: Options, *, keep_targets: bool = False) -> None:
         if not keep_targets:
-            self._use(load_targets(options.targets_file) if options.targets_file else ())
+            self._use(load_targets(options.targets_file, options.screen) if options.targets_file else ())
+        elif options.targets_file and _pixels(options) != _pixels(self._node.options):
+            self._add([*load_targets(options.targets_file, options.screen)])
+        is_given = options.screen != Screen() or options.screen_frame
+        self._screen, self._screen_frame = options.screen if is_given else None, options.screen_frame
         self._focus.settings = self._rests.settings = settings
 
+    def activate(self) -> None:
+        self._trial = ""
+        self._node.subscribe(String, "trial", self._on_trial, _EVENT_DEPTH)
+        self._node.while_active.callback(self.end_all)
+
     def see(self, gazes: list[Gaze], header: Header) -> None:
-        attending = self._attention.wanted or self._events.wanted
+        attending = self._attention.wanted or self._events.wanted or self._joint_events.wanted
         targets = self._locate(header) if attending or self._located.wanted else []
         self._located.send(targets, header)
         if attending:
-            attentions, events = self._focus.update(gazes, stamp_s(header), targets)
+            attentions, events = self._focus.update(gazes, stamp_s(header), targets, self._trial)
             self._attention.send(attentions, header)
-            self._events.send(events, header)
+            self._tell(events, header)
         else:
-            self._focus.finish()
+            self._tell(self._focus.finish())
         if self._blinks.wanted:
             self._blinks.send(self._lids.update(gazes, stamp_s(header)), header)
         else:
@@ -88,25 +112,35 @@ class AttentionServer:
         self._fixations.send(self._rests.finish())
 
     def end_all(self) -> None:
-        self._events.send(self._focus.finish())
+        self._tell(self._focus.finish())
         self._blinks.send(self._lids.finish())
         self.end_fixations()
 
+    def _on_trial(self, message: String) -> None:
+        self._trial = message.data
+
+    def _tell(self, events: list[AttentionEvent], header: Header | None = None) -> None:
+        self._events.send(events, header)
+        self._joint_events.send(self._joint.update(events, stamp_s(header) if header else 0.0), header)
+
     def _locate(self, header: Header) -> list[AttentionTarget]:
         """A target that TF cannot place is left out of this frame."""
-        frames = {target.frame for target in self._targets} - {""}
+        targets = with_screen(in_trial(self._targets, self._trial), self._screen, self._screen_frame)
+        frames = {target.frame for target in targets} - {""}
         poses = {frame: self._node.locate(frame, header) for frame in frames}
-        placed = [target.located(pose) for target in self._targets if (pose := poses.get(target.frame))]
-        return [target for target in self._targets if not target.frame] + placed
+        placed = [target.located(pose) for target in targets if (pose := poses.get(target.frame))]
+        return [target for target in targets if not target.frame] + placed
 
     def _use(self, targets: Iterable[AttentionTarget]) -> None:
         self._targets = checked_targets(targets)
         self._listed.publish(targets_to_msg(list(self._targets), Header(stamp=self._node.get_clock().now().to_msg())))
 
-    def _set(self, request: Any) -> None:
-        added = attention_targets_from_msg(request)
+    def _add(self, added: list[AttentionTarget]) -> None:
         names = {target.name for target in added}
-        self._use([target for target in self._targets if not (request.replace_all or target.name in names)] + added)
+        self._use([target for target in self._targets if target.name not in names] + added)
+
+    def _set(self, request: Any) -> None:
+        (self._use if request.replace_all else self._add)(attention_targets_from_msg(request))
 
     def _remove(self, request: Any) -> None:
         if unknown := set(request.names) - {target.name for target in self._targets}:
@@ -124,3 +158,7 @@ class AttentionServer:
         except GazeError as error:
             response.status = status_from_error(error)
         return response
+
+
+def _pixels(options: Options) -> tuple[int, int]:
+    return options.screen_width_px, options.screen_height_px

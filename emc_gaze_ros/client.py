@@ -1,5 +1,6 @@
 """A small client of a running tracker, for programs that would rather not spin a node."""
 
+import math
 import queue
 import secrets
 import threading
@@ -20,11 +21,12 @@ from emc_gaze.calibration.routines.report import Report
 from emc_gaze.calibration.runner import Cue
 from emc_gaze.errors import CalibrationError, ErrorCode
 from emc_gaze.gaze import Gaze
-from emc_gaze.geometry.screen import Point
+from emc_gaze.geometry.screen import Point, Target, Vector
 from emc_gaze_msgs import msg, srv
 from emc_gaze_msgs.action import Calibrate
 from emc_gaze_ros.graph import NAMESPACE
 from emc_gaze_ros.links import GAZE, LATCHED
+from emc_gaze_ros.messages.calibration import target_to_msg
 from emc_gaze_ros.messages.routines import (
     cue_from_msg,
     point_to_msg,
@@ -34,6 +36,9 @@ from emc_gaze_ros.messages.routines import (
 )
 
 _SERVICES = {
+    "start": srv.StartCalibration,
+    "collect": srv.CollectTarget,
+    "fit": srv.FitCalibration,
     "save": srv.SaveProfile,
     "load": srv.LoadProfile,
     "delete": srv.DeleteProfile,
@@ -115,6 +120,26 @@ class GazeClient:
             self._ask(goal.cancel_goal_async)
             raise
         return routine_report_from_msg(_checked(item).report)
+
+    def look_at_me(self, position_m: Vector = (0, 0, 0), frame: str = "", *, face_id: int | None = None) -> None:
+        """Calibrate on one look, by default into the camera. Ask the person first. It replaces their calibration."""
+        self.start(face_id)
+        self.collect(position_m, frame)
+        self.fit()
+
+    def start(self, face_id: int | None = None) -> None:
+        """Begin a calibration on points in space, for that face or else the largest."""
+        self._call("start", face_id=-1 if face_id is None else face_id, client=self._node.get_name())
+
+    def collect(self, position_m: Vector = (0, 0, 0), frame: str = "") -> None:
+        """Take a steady look at a point of a TF frame, by default the camera's optical frame."""
+        target = target_to_msg(Target(position_m=position_m))
+        self._call("collect", target=target, frame_id=frame, client=self._node.get_name())
+
+    def fit(self) -> float | None:
+        """Put the collected looks to use. Returns their error in degrees, or None with fewer than three."""
+        error_deg = self._call("fit", client=self._node.get_name()).report.error_deg
+        return None if math.isnan(error_deg) else float(error_deg)
 
     def click(self, point: Point) -> bool:
         """Report a click that has just been made. False if it was rejected as an outlier."""

@@ -10,3 +10,5 @@ targets:
     position_m: [0.6, 0.0, 0.72]
     orientation_xyzw: [0, 0, 0, 1]
     size_m: [0.5, 0.8]
+  # An area of the screen, in two trials only.
+  - {name: left, screen_rect: [0, 0, 0.5, 1], trials: [first, second]}

@@ -3,6 +3,7 @@
 from emc_gaze.attention.blinks import Blink, BlinkTracker
 from emc_gaze.attention.fixations import Fixation, FixationTracker
 from emc_gaze.attention.focus import Attention, AttentionEvent, AttentionTracker
+from emc_gaze.attention.joint import JointAttention, JointAttentionTracker
 from emc_gaze.attention.targets import CAMERA, SCREEN, AttentionTarget, in_trial
 from emc_gaze.attention.targets_file import load_targets
 
@@ -17,6 +18,8 @@ __all__ = [
     "BlinkTracker",
     "Fixation",
     "FixationTracker",
+    "JointAttention",
+    "JointAttentionTracker",
     "in_trial",
     "load_targets",
 ]

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from emc_gaze.attention.contact import Odds, with_contact
 from emc_gaze.attention.likelihood import NOTHING, probabilities
-from emc_gaze.attention.targets import AttentionTarget, face_target_name, in_trial, with_camera
+from emc_gaze.attention.screen import with_screen
+from emc_gaze.attention.targets import CAMERA, AttentionTarget, face_target_name, in_trial, with_camera
 from emc_gaze.attention.timeline import Timeline
 from emc_gaze.gaze import Gaze, Reason
 from emc_gaze.geometry.screen import Screen
@@ -12,6 +14,8 @@ from emc_gaze.settings import Settings
 
 _FACE_RADIUS_M = 0.1
 _LEAST_CANDIDATE = 0.01
+# Closed or hidden eyes give the head's direction too, but there is no look that it could stand in for.
+_HEAD_ONLY = (Reason.EYES_TOO_SMALL, Reason.HEAD_TURNED)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +27,7 @@ class Attention:
     mutual: bool  # the target is a face that attends to this one
     head_only: bool  # the head's direction stands in for the gaze
     candidates: tuple[tuple[str, float], ...]  # names and probabilities, the most probable first
+    shared_with: tuple[int, ...] = ()  # the other faces that attend to the same target
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +46,7 @@ class _Focus:
     target: str = NOTHING
     probabilities: dict[str, float] = field(default_factory=lambda: {NOTHING: 1.0})
     beaten_since_s: float | None = None
-    votes: dict[str, float] = field(default_factory=dict)  # summed probabilities since then
+    votes: dict[str, float] = field(default_factory=dict)  # summed scores since then
 
 
 class AttentionTracker:
@@ -64,32 +69,42 @@ class AttentionTracker:
         """
         events = [] if self._time.advance(stamp_s) else self.finish()
         now_s = self._time.now_s
-        things = with_camera(in_trial(targets, trial))
+        things = with_screen(with_camera(in_trial(targets, trial)), self.screen)
+        if not self.settings.contact_tolerance_deg:
+            things = [thing for thing in things if thing.name != CAMERA]
         faces = {gaze.face_id: _face_target(gaze) for gaze in gazes} if len(gazes) > 1 else {}
-        measured = {gaze.face_id: gaze for gaze in gazes if gaze.reason not in (Reason.BLINK, Reason.EYES_HIDDEN)}
+        measured = {gaze.face_id: gaze for gaze in gazes if gaze.valid or gaze.reason in _HEAD_ONLY}
         for face_id, focus in list(self._foci.items()):
             if face_id not in measured and now_s - focus.measured_s > self.settings.attention_hold_s:
                 events += self._end(face_id)
         for face_id, gaze in measured.items():
             others = [face for other_id, face in faces.items() if other_id != face_id]
             focus = self._foci.setdefault(face_id, _Focus(now_s, now_s))
-            focus.probabilities = probabilities(gaze, things + others, self.settings.attention_elsewhere, self.screen)
-            focus.measured_s = now_s
-            events += self._move_if_beaten(face_id, focus)
+            odds = self._odds(gaze, things + others, focus)
+            focus.probabilities, focus.measured_s = odds.probabilities, now_s
+            events += self._move_if_beaten(face_id, focus, odds.scores)
         return [self._attention(gaze) for gaze in gazes], events
 
     def finish(self) -> list[AttentionEvent]:
         """Ends all that is going on, as at the end of a recording."""
         return [event for face_id in list(self._foci) for event in self._end(face_id)]
 
-    def _move_if_beaten(self, face_id: int, focus: _Focus) -> list[AttentionEvent]:
-        now_s, chances = self._time.now_s, focus.probabilities
-        if max(chances.values()) <= self.settings.attention_margin * chances.get(focus.target, 0):
+    def _odds(self, gaze: Gaze, targets: Sequence[AttentionTarget], focus: _Focus) -> Odds:
+        chances = probabilities(gaze, targets, self.settings.attention_elsewhere)
+        camera = next((target for target in targets if target.name == CAMERA), None)
+        if camera is None:
+            return Odds(chances, chances)
+        tolerance_deg = self.settings.contact_tolerance_deg
+        return with_contact(chances, gaze, camera, tolerance_deg, in_contact=focus.target == CAMERA)
+
+    def _move_if_beaten(self, face_id: int, focus: _Focus, scores: dict[str, float]) -> list[AttentionEvent]:
+        now_s = self._time.now_s
+        if max(scores.values()) <= self.settings.attention_margin * scores.get(focus.target, 0):
             focus.beaten_since_s = None
             return []
         if focus.beaten_since_s is None:
             focus.beaten_since_s, focus.votes = now_s, {}
-        focus.votes = {name: focus.votes.get(name, 0) + chances[name] for name in chances if name != focus.target}
+        focus.votes = {name: focus.votes.get(name, 0) + scores[name] for name in scores if name != focus.target}
         if now_s - focus.beaten_since_s < self.settings.attention_switch_s:
             return []
         events = _events(face_id, focus, focus.beaten_since_s, ended=True)
@@ -106,6 +121,7 @@ class AttentionTracker:
         now_s, own_name = self._time.now_s, face_target_name(gaze.face_id)
         focus = self._foci.get(gaze.face_id) or _Focus(now_s, now_s)
         candidates = [(name, p) for name, p in focus.probabilities.items() if name and p >= _LEAST_CANDIDATE]
+        alike = {face_id for face_id, other in self._foci.items() if other.target and other.target == focus.target}
         return Attention(
             face_id=gaze.face_id,
             target=focus.target,
@@ -115,8 +131,9 @@ class AttentionTracker:
                 other.target == own_name and focus.target == face_target_name(other_id)
                 for other_id, other in self._foci.items()
             ),
-            head_only=gaze.reason in (Reason.EYES_TOO_SMALL, Reason.HEAD_TURNED),
+            head_only=gaze.reason in _HEAD_ONLY,
             candidates=tuple(sorted(candidates, key=lambda pair: -pair[1])),
+            shared_with=tuple(sorted(alike - {gaze.face_id})),
         )
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from emc_gaze.arrays import Array
 from emc_gaze.errors import SettingsError
 from emc_gaze.geometry.polygon import crosses_itself, signed_area
-from emc_gaze.geometry.screen import Point, Vector
+from emc_gaze.geometry.screen import Plane, Point, Screen, Vector
 from emc_gaze.geometry.transform import Transform
 from emc_gaze.text import is_one_line
 
@@ -31,7 +31,7 @@ _CORNERS = np.array([[-0.5, -0.5, 0], [0.5, -0.5, 0], [0.5, 0.5, 0], [-0.5, 0.5,
 @dataclass(frozen=True, kw_only=True)
 class AttentionTarget:
     """A point; a sphere with `radius_m`; with `size_m` a rectangle in the x-y plane of its orientation; or an area
-    of the screen with `screen_polygon`.
+    of the screen with `screen_polygon`. An area's `size_m` and pose, if it has them, are those of its whole screen.
     """
 
     name: str
@@ -64,8 +64,8 @@ class AttentionTarget:
                 raise SettingsError(f"The rectangle {name!r} needs a positive width and height, and no radius_m.")
         object.__setattr__(self, "screen_polygon", self._checked_polygon())
         object.__setattr__(self, "trials", self._checked_trials())
-        if self.screen_polygon and (self.frame or self.radius_m or self.size_m or any(self.position_m)):
-            raise SettingsError(f"The screen area {name!r} takes no frame, position_m, radius_m or size_m.")
+        if self.screen_polygon and not self.size_m and (self.frame or self.radius_m or any(self.position_m)):
+            raise SettingsError(f"The screen area {name!r} takes no frame, position_m or radius_m.")
 
     @cached_property
     def pose(self) -> Transform:
@@ -73,11 +73,22 @@ class AttentionTarget:
 
     @cached_property
     def corners_m(self) -> Array:
-        """A rectangle's corners (4, 3), in order around it."""
+        """A rectangle's or an area's corners (N, 3), in order around it."""
+        if self.screen_polygon:
+            return self.screen_plane.position_m(np.array(self.screen_polygon))
         return self.pose.points(_CORNERS * (*(self.size_m or (0, 0)), 0))
+
+    @cached_property
+    def screen_plane(self) -> Plane:
+        """The screen that an area is on. Without a size it is guessed."""
+        if self.size_m is None:
+            return Screen().plane
+        return Screen(1, 1, *self.size_m, self.position_m, self.orientation_xyzw).plane
 
     def located(self, optical_from_frame: Transform) -> "AttentionTarget":
         """The same target in the camera's optical frame."""
+        if self.screen_polygon and not self.size_m:
+            return self
         pose = optical_from_frame @ self.pose
         return replace(self, frame="", position_m=pose.position_m, orientation_xyzw=pose.orientation_xyzw)
 
@@ -115,7 +126,7 @@ class AttentionTarget:
         return numbers
 
 
-_CAMERA = AttentionTarget(name=CAMERA, radius_m=0.03)
+_CAMERA = AttentionTarget(name=CAMERA)
 
 
 def with_camera(targets: Sequence[AttentionTarget]) -> list[AttentionTarget]:

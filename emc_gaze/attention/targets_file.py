@@ -55,10 +55,12 @@ def _target(entry: dict[str, Any], screen: Screen | None) -> AttentionTarget:
     what = f"The {key} of {reprlib.repr(entry['name'])}"
     if others:
         raise SettingsError(f"{what} leaves no room for a {others[0]}. Is a dash missing?")
+    if misplaced := entry.keys() - {"name", "trials", key}:
+        raise SettingsError(f"{what} takes no {min(misplaced)}: the screen gives an area its place.")
     corners = _rect_corners(entry[key], what) if "rect" in key else screen_corners(entry[key], what)
     if key.endswith("_px"):
         corners = _from_pixels(corners, screen, what)
-    return AttentionTarget(**{name: entry[name] for name in entry if name != key}, screen_polygon=corners.tolist())
+    return AttentionTarget(name=entry["name"], screen_polygon=corners.tolist(), trials=entry.get("trials", ()))
 
 
 def _rect_corners(values: Any, what: str) -> Array:

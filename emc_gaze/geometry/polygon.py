@@ -20,8 +20,18 @@ def crosses_itself(corners: Array) -> bool:
     return bool((straddles & straddles.T).any())
 
 
-def normal_mass(corners: Array, sigmas: Array) -> Array:
-    """For each standard deviation, the share of a round normal distribution about the origin that lies inside.
+def signed_distance(corners: Array) -> float:
+    """From the origin to the outline, negative inside. Infinite when there are no corners."""
+    ends = _next(corners)
+    edges = ends - corners
+    along = (-(corners * edges).sum(axis=1) / ((edges**2).sum(axis=1) + _TINY)).clip(0, 1)
+    distance = float(np.hypot(*(corners + along[:, None] * edges).T).min(initial=np.inf))
+    winding_rad = np.arctan2(_cross(corners, ends), (corners * ends).sum(axis=1)).sum()
+    return -distance if abs(winding_rad) > np.pi else distance
+
+
+def normal_mass(corners: Array) -> float:
+    """The share of a standard normal distribution that lies inside.
 
     Each edge makes a signed triangle with the origin, whose share is given by Owen's T function.
     """
@@ -31,8 +41,8 @@ def normal_mass(corners: Array, sigmas: Array) -> Array:
     heights = _cross(corners, along)
     distances = np.abs(heights) + _TINY
     slopes = np.stack([(corners * along).sum(axis=1), (ends * along).sum(axis=1)]) / distances
-    from_foot = np.arctan(slopes) / (2 * np.pi) - owens_t(distances / sigmas[:, None, None], slopes)
-    return np.asarray(np.abs((from_foot[:, 1] - from_foot[:, 0]) @ np.sign(heights)))
+    from_foot = np.arctan(slopes) / (2 * np.pi) - owens_t(distances, slopes)
+    return float(abs((from_foot[1] - from_foot[0]) @ np.sign(heights)))
 
 
 def in_front(corners: Array, least_z: float) -> Array:

@@ -11,7 +11,7 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from emc_gaze.attention import Attention, AttentionTarget
-from emc_gaze.attention.targets import with_camera
+from emc_gaze.attention.targets import WHOLE_SCREEN, with_camera
 from emc_gaze.gaze import Gaze
 from emc_gaze_ros.messages.common import xyz_to_msg
 from emc_gaze_ros.messages.transforms import pose_to_msg
@@ -24,6 +24,7 @@ _RAY_M = 0.5
 _ARROW_M = (0.008, 0.025, 0.04)  # the shaft's width, the head's width and its length
 _HEAD_M = 0.15
 _POINT_M = 0.02
+_LINE_M = 0.004
 _TEXT_M = 0.04
 _UP = np.array([0, -1, 0])
 
@@ -49,6 +50,15 @@ def _person(gaze: Gaze, target: str) -> Iterator[Marker]:
 
 
 def _target(target: AttentionTarget, attended: bool) -> Iterator[Marker]:
+    if target.screen_polygon:
+        corners = [xyz_to_msg(Point, corner_m) for corner_m in target.corners_m]
+        colour = _GREEN if attended else _GREY
+        yield _marker("targets", Marker.LINE_STRIP, (_LINE_M, 0, 0), colour, points=[*corners, corners[0]])
+        # The screen's own name goes under it, clear of its areas' names.
+        is_whole = target.screen_polygon == WHOLE_SCREEN
+        under_m = target.corners_m[2:].mean(axis=0) - _UP * _TEXT_M
+        yield _label(target.name, under_m if is_whole else target.corners_m.mean(axis=0))
+        return
     size_m = (*target.size_m, 0.002) if target.size_m else [max(2 * target.radius_m, _POINT_M)] * 3
     kind, pose = (
         Marker.CUBE if target.size_m else Marker.SPHERE,

@@ -2,6 +2,7 @@
 
 import time
 
+from geometry_msgs.msg import PoseStamped
 from std_msgs.msg import Header
 
 from emc_gaze.clock import MAX_GAP_S
@@ -9,7 +10,8 @@ from emc_gaze.filters.smoother import Smoother
 from emc_gaze.gaze import Gaze
 from emc_gaze.settings import Settings
 from emc_gaze_ros.attention import AttentionServer
-from emc_gaze_ros.links import GAZE, GAZES, RAW_GAZES, Handover
+from emc_gaze_ros.links import GAZE, GAZES, RAW_GAZES, Handover, advertise
+from emc_gaze_ros.messages.attention import ray_to_msg
 from emc_gaze_ros.options import Options
 from emc_gaze_ros.stage import StageNode
 
@@ -18,6 +20,7 @@ class SmootherNode(StageNode):
     def __init__(self, name: str, handover: Handover) -> None:
         super().__init__(name, handover)
         self._gaze, self._gazes = self.outlet(GAZE), self.outlet(GAZES)
+        self._ray = advertise(self, PoseStamped, "gaze/pose", GAZES.depth)
         self._attention = AttentionServer(self)
         self._was_fixed = False
         self._heard_s = 0.0
@@ -33,7 +36,7 @@ class SmootherNode(StageNode):
     def activate(self) -> None:
         self.listen(RAW_GAZES, self._on_gazes)
         self.every(MAX_GAP_S, self._end_events_if_silent)
-        self.while_active.callback(self._attention.end_all)
+        self._attention.activate()
 
     def _on_gazes(self, raw: list[Gaze], header: Header) -> None:
         self._heard_s, fixed_frame = time.monotonic(), self.options.fixed_frame
@@ -51,6 +54,9 @@ class SmootherNode(StageNode):
         for gaze in gazes:
             self._gaze.send(gaze, header)
         self._gazes.send(gazes, header)
+        # A pose cannot say whose it is, or that it is not valid.
+        if gazes and gazes[0].valid and self._ray.get_subscription_count():
+            self._ray.publish(ray_to_msg(gazes[0], header))
         self._attention.see(gazes, header)
         self._attention.see_steady(steady, steady_header)
 

@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -13,10 +14,11 @@ import pytest
 from ament_index_python import get_package_prefix
 from clips import degrees_between
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from geometry_msgs.msg import Point, Pose
+from geometry_msgs.msg import Point, Pose, PoseStamped, Vector3
 from hri_msgs import msg as hri
 from looks import DATA, looks
 from rclpy.time import Time
+from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header, String
 from tf2_msgs.msg import TFMessage
@@ -148,6 +150,60 @@ def test_services_change_the_targets_of_one_tracker_and_a_bad_request_changes_no
     assert show(robot, RIGHT, 5)[0].target == ""
 
 
+def test_screen_areas_follow_the_trial_and_a_given_screen_is_a_target(robot):
+    screen, path = looks().screen, robot.folder / "areas.yaml"
+    path.write_text("targets:\n- {name: right, screen_rect_px: [500, 0, 1000, 500], trials: [one]}")
+    trial = robot.node.create_publisher(String, "trial", 1)
+    before = {"targets_file": str(robot.folder / "my targets.yaml"), "screen_width_m": 0.0, "screen_height_m": 0.0}
+    before |= {"screen_width_px": 1920, "screen_height_px": 1080}
+    size = {"screen_width_m": screen.size_m[0], "screen_height_m": screen.size_m[1]}
+    try:
+        assert robot.set("smoother", targets_file=str(path)).successful
+        assert robot.set("smoother", screen_width_px=1000, screen_height_px=500, **size).successful
+        trial.publish(String(data="one"))
+        robot.until(lambda: show(robot, RIGHT)[0].target == "right", lambda: trial.publish(String(data="one")))
+        located = shown_until(robot, RIGHT, msg.AttentionTargets, "attention/located").targets
+        assert [(each.name, each.screen_polygon[2].x, each.screen_polygon[2].y) for each in located] == [
+            ("right", 1, 1),
+            ("screen", 1, 1),
+        ]
+        markers = shown_until(robot, RIGHT, MarkerArray, "debug/markers").markers
+        area, _ = [marker for marker in markers if marker.type == marker.LINE_STRIP]
+        assert xyz_from_msg(area.points[0]) == pytest.approx(screen.plane.position_m((0.5, 0)), abs=0.01)
+        trial.publish(String(data=""))
+        assert show(robot, looks().at((0.5, 0.8)), 10)[0].target == "screen"
+    finally:
+        assert robot.set("smoother", **before).successful
+
+
+def test_the_ray_is_a_pose_too(robot):
+    stamped = shown_until(robot, LEFT, PoseStamped, "gaze/pose")
+    [gaze] = [frame.gazes[0] for frame in robot.frames if frame.header == stamped.header]
+    turn = stamped.pose.orientation
+    assert stamped.pose.position == gaze.origin
+    along = Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).apply([1, 0, 0])
+    assert along == pytest.approx(xyz_from_msg(gaze.direction))
+
+
+def test_two_people_who_look_at_the_camera_have_joint_attention_until_the_frames_stop(app):
+    raw = app.node.create_publisher(msg.Gazes, "gazes_raw", 1)
+    joint = app.record(msg.JointAttention, "attention/joint")
+    people = [
+        msg.Gaze(face_id=face_id, origin=Point(x=x, z=0.8), direction=Vector3(x=-x, z=-0.8), radius_rad=0.1)
+        for face_id, x in ((7, 0.6), (3, -0.6))
+    ]
+    app.run("smoother")
+    app.until(lambda: joint, lambda: raw.publish(msg.Gazes(gazes=people)))
+    attention = app.record(msg.Attentions, "attention")
+    app.until(lambda: attention, lambda: raw.publish(msg.Gazes(gazes=people)))
+    assert [list(each.shared_with) for each in attention[-1].attentions] == [[3], [7]]
+    app.until(lambda: joint[-1].ended)
+    assert [(each.target, list(each.face_ids), each.ended) for each in joint] == [
+        ("camera", [3, 7], False),
+        ("camera", [3, 7], True),
+    ]
+
+
 @pytest.mark.parametrize("row", [CONTACT, LEFT, looks().moving[0]], ids=["facing", "eyes aside", "head aside"])
 def test_the_face_and_gaze_frames_follow_rep_155(robot, row):
     face, gaze = shown_until(robot, row, TFMessage, "/tf").transforms
@@ -214,10 +270,11 @@ def test_two_trackers_do_not_interfere_and_diagnostics_tell_them_apart(robot, tu
         return found[-1] if found else DiagnosticStatus()
 
     show(robot, CONTACT, 3)
-    robot.calibration("start")
-    collected = robot.ask("collect", target=msg.Target(use_position=True))
-    robot.until(collected.done, lambda: show(robot, CONTACT))
-    assert robot.calibration("fit").status.code == msg.Status.OK
+    one_look = re.findall(r"```python\n(.*?)```", (ROOT / "docs/eye-contact.md").read_text(), re.DOTALL)[-1]
+    with ThreadPoolExecutor(1) as pool:
+        called = pool.submit(exec, one_look.replace("GazeClient()", f"GazeClient({robot.namespace!r})"), {})
+        robot.until(called.done, lambda: show(robot, CONTACT))
+        called.result()
     assert tutorial.calibration("fit").status.code == msg.Status.NOT_STARTED
     assert robot.transition("estimator", "deactivate")
     others.clear()

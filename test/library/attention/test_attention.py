@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from emc_gaze.arrays import unit
-from emc_gaze.attention import AttentionTarget, AttentionTracker, BlinkTracker, FixationTracker
+from emc_gaze.attention import AttentionTarget, AttentionTracker, BlinkTracker, FixationTracker, JointAttentionTracker
 from emc_gaze.attention.likelihood import probabilities
 from emc_gaze.gaze import Gaze, Reason
+from emc_gaze.geometry.ray_pose import ray_pose
 from emc_gaze.geometry.transform import Transform
 
 EYES_M, OTHER_EYES_M = (0, 0, 1), (0.6, 0, 1)
@@ -86,6 +87,47 @@ def test_gaze_is_mutual_only_when_both_look(other_looks_at_m, mutual):
     (first, second), _ = attend([[look(OTHER_EYES_M), look(other_looks_at_m, 2, OTHER_EYES_M)]] * 5)
     assert (first.target, second.target) == ("face_2", "face_1" if mutual else "camera")
     assert first.mutual == second.mutual == mutual
+
+
+def test_joint_attention_starts_anew_when_someone_joins_or_leaves_and_outlasts_a_blink():
+    spells = {1: (0, 50), 2: (10, 40), 3: (20, 30)}
+    attention, joint, found, shared = AttentionTracker(), JointAttentionTracker(), [], {}
+    for frame in range(50):
+        gazes = [
+            look(CUP.position_m if first <= frame < last else (0, -1, 0), face_id, (face_id, 0, 1))
+            for face_id, (first, last) in spells.items()
+        ]
+        if frame in (24, 25):
+            gazes[1] = replace(gazes[1], reason=Reason.BLINK)
+        attentions, events = attention.update(gazes, frame / 10, [CUP])
+        found += joint.update(events, frame / 10)
+        shared[frame] = [each.shared_with for each in attentions]
+    assert joint.update(attention.finish(), 5) == []
+    assert [each.ended for each in found] == [False, True] * 3
+    assert [(each.target, each.face_ids, each.start_s, each.duration_s) for each in found[1::2]] == [
+        ("cup", (1, 2), 1, 1),
+        ("cup", (1, 2, 3), 2, 1),
+        ("cup", (1, 2), 3, 1),
+    ]
+    assert [shared[frame] for frame in (5, 15, 25)] == [[(), (), ()], [(2,), (1,), ()], [(2, 3), (1, 3), (1, 2)]]
+
+
+@pytest.mark.parametrize("stamps_s", [np.arange(20) / 10, [*np.arange(6) / 10, *np.arange(14) + 50]])
+def test_joint_attention_ends_when_the_people_go_or_time_jumps(stamps_s):
+    both = [look(CUP.position_m), look(CUP.position_m, 2, OTHER_EYES_M)]
+    attention, joint, found = AttentionTracker(), JointAttentionTracker(), []
+    for gazes, stamp_s in zip([both] * 6 + [[]] * 14, stamps_s, strict=True):
+        found += joint.update(attention.update(gazes, stamp_s, [CUP])[1], stamp_s)
+    assert [(each.ended, each.start_s, each.duration_s) for each in found] == [(False, 0, 0.2), (True, 0, 0.5)]
+
+
+@pytest.mark.parametrize("at_m", [(0, 0, 0), (0.4, 0.3, 0), (-1, -0.5, 1.2)])
+def test_a_rays_pose_has_x_along_it_and_z_up(at_m):
+    pose = ray_pose(look(at_m))
+    along, left, up = Transform.of_pose(pose.position_m, pose.orientation_xyzw).rotation.T
+    assert along == pytest.approx(look(at_m).direction)
+    assert (pose.position_m, left[1]) == (EYES_M, pytest.approx(0))
+    assert up[1] < -0.8
 
 
 def test_a_target_named_camera_replaces_the_built_in_one_and_a_far_face_says_head_only():

@@ -51,6 +51,13 @@ def test_a_look_near_a_border_is_as_sure_as_the_gaze():
     assert 0.6 < unsure < 0.8 < 0.9 < sure
 
 
+def test_a_rectangle_where_the_screen_is_keeps_its_looks_and_a_wall_behind_it_does_not_take_them():
+    center_m = tuple(SCREEN.plane.position_m((0.5, 0.5)))
+    tablet = AttentionTarget(name="tablet", position_m=center_m, size_m=SCREEN.size_m)
+    wall = AttentionTarget(name="wall", position_m=(0, 0, -1), size_m=(4, 3))
+    assert [attend(look((0.3, 0.6)), [target]).target for target in (tablet, wall)] == ["tablet", "screen"]
+
+
 def test_an_area_is_there_only_in_its_trials():
     targets = [replace(LEFT, name="cat", trials=("a",)), replace(RIGHT, name="cat", trials=("b", "c"))]
     assert [attend(look((0.2, 0.5)), targets, None, trial).target for trial in ("a", "b", "")] == ["cat", "", ""]
@@ -60,14 +67,10 @@ def test_an_area_is_there_only_in_its_trials():
 @pytest.mark.parametrize("shift", [(0, 0), (1, 1), (1, 0), (0.3, 2.5), (-3, 0.5), (1.5, 1.5)])
 def test_the_normal_mass_in_an_l_is_that_of_its_two_rectangles(shift):
     corners = np.array([(0, 0), (2, 0), (2, 1), (1, 1), (1, 3), (0, 3), (0, 0)], float) - shift
-    sigmas = np.array([0.4, 2])
-    expected = [
-        sum(np.prod(norm.cdf(high, shift, sigma) - norm.cdf(low, shift, sigma)) for low, high in boxes)
-        for sigma in sigmas
-        for boxes in [[((0, 0), (2, 1)), ((0, 1), (1, 3))]]
-    ]
-    for outline in (corners, corners[::-1]):
-        assert normal_mass(outline, sigmas) == pytest.approx(expected, abs=1e-9)
+    boxes = [((0, 0), (2, 1)), ((0, 1), (1, 3))]
+    for sigma in (0.4, 2):
+        expected = sum(np.prod(norm.cdf(high, shift, sigma) - norm.cdf(low, shift, sigma)) for low, high in boxes)
+        assert [normal_mass(corners / sigma), normal_mass(corners[::-1] / sigma)] == pytest.approx([expected] * 2)
 
 
 def test_a_cubes_face_fills_a_sixth_of_the_view_and_half_of_it_is_in_front():

@@ -10,12 +10,13 @@ ROOT = Path(__file__).resolve().parents[3]
 EXAMPLE = ROOT / "examples/targets.yaml"
 
 
-def test_the_example_in_the_docs_holds_a_point_a_sphere_and_a_rectangle():
+def test_the_example_in_the_docs_holds_a_point_a_sphere_a_rectangle_and_an_area():
     assert EXAMPLE.read_text() in (ROOT / "docs/attention.md").read_text()
     assert load_targets(EXAMPLE) == (
         AttentionTarget(name="button", position_m=(0.2, 0.15, 0)),
         AttentionTarget(name="hand", frame="gripper_link", radius_m=0.06),
         AttentionTarget(name="table", frame="base_link", position_m=(0.6, 0, 0.72), size_m=(0.5, 0.8)),
+        AttentionTarget(name="left", screen_polygon=((0, 0), (0.5, 0), (0.5, 1), (0, 1)), trials=("first", "second")),
     )
 
 
