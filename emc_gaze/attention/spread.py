@@ -1,6 +1,7 @@
 """Where the true gaze may lie, given a measured one and its uncertainty."""
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -30,8 +31,6 @@ class Spread:
     def __init__(self, gaze: Gaze) -> None:
         self._gaze = gaze
         self._sigma_rad = max(gaze.radius_rad, _MIN_RADIUS_RAD) / RADIUS_90
-        across = unit(np.cross(gaze.direction, np.eye(3)[np.abs(gaze.direction).argmin()]))
-        self._optical_from_ray = np.array([across, np.cross(gaze.direction, across), gaze.direction]).T
 
     def on(self, target: AttentionTarget) -> Hit:
         if not (target.size_m or target.screen_polygon):
@@ -55,11 +54,18 @@ class Spread:
             outline, area_sr = self._outline(target)
             half_rad = math.sqrt(area_sr / math.pi)
             return max(half_rad + math.atan(signed_distance(outline)), 0.0), half_rad
-        x_m, y_m, z_m = ((target.position_m - self._gaze.origin) @ self._optical_from_ray).tolist()
-        distance_m = math.hypot(x_m, y_m, z_m)
+        toward_m = target.position_m - self._gaze.origin
+        distance_m = math.hypot(*toward_m)
         if distance_m <= target.radius_m:  # nobody looks at what their head is in
             return math.inf, _POINT_RAD
-        return math.atan2(math.hypot(x_m, y_m), z_m), max(math.asin(target.radius_m / distance_m), _POINT_RAD)
+        off_rad = math.acos(min(max(toward_m @ self._gaze.direction / distance_m, -1), 1))
+        return off_rad, max(math.asin(target.radius_m / distance_m), _POINT_RAD)
+
+    @cached_property
+    def _optical_from_ray(self) -> Array:
+        direction = self._gaze.direction
+        across = unit(np.cross(direction, np.eye(3)[np.abs(direction).argmin()]))
+        return np.array([across, np.cross(direction, across), direction]).T
 
     def _outline(self, target: AttentionTarget) -> tuple[Array, float]:
         """A flat target's corners (N, 2) on a plane across the ray at unit distance, and its solid angle."""

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from emc_gaze import Gaze, Target, Tracker
 from emc_gaze.arrays import Array
-from emc_gaze.attention import CAMERA, AttentionTarget, AttentionTracker
+from emc_gaze.attention import CAMERA, Attention, AttentionTarget, AttentionTracker
 from emc_gaze.calibration.profiles.profile import Profile, fit_as_labelled
 from emc_gaze.estimation.features import Features
 from emc_gaze.faces.face import Face
@@ -19,6 +20,8 @@ from emc_gaze_training.corpus import Corpus
 from emc_gaze_training.evaluation.document import Table
 from tools.bench import scenes
 from tools.bench.scenes import CALIBRATION_LOOKS, CROSSINGS, HD, RATE_HZ, VGA, Film
+
+_T = TypeVar("_T")
 
 PEOPLE = 10
 _OBJECT_RADIUS_M = 0.04
@@ -73,14 +76,17 @@ class _Run:
     def rows(self, look: int) -> Array:
         return np.flatnonzero((self.truth["look"] == look) & self.truth["fixating"])
 
-    def by_look(self, names: Sequence[str]) -> list[str]:
-        """The name in the last frame of each look."""
+    def by_look(self, names: Sequence[_T]) -> list[_T]:
+        """The value in the last frame of each look."""
         return list(dict(zip(self.truth["look"].tolist(), names, strict=True)).values())
 
     def named(self, frames: list[list[Gaze]], targets: Sequence[AttentionTarget] = ()) -> list[str]:
+        return [each.target if each else "" for each in self.attended(frames, targets)]
+
+    def attended(self, frames: list[list[Gaze]], targets: Sequence[AttentionTarget] = ()) -> list[Attention | None]:
         attention = AttentionTracker(self.tracker.settings)
         answers = [attention.update(gazes, number / RATE_HZ, targets)[0] for number, gazes in enumerate(frames)]
-        return self.by_look([each[0].target if each else "" for each in answers])
+        return self.by_look([each[0] if each else None for each in answers])
 
     def nearest(self, frames: list[list[Gaze]], positions_m: Array) -> list[str]:
         return self.by_look([str(_off_deg(gazes[0], positions_m).argmin()) if gazes else "" for gazes in frames])
@@ -141,20 +147,22 @@ def objects_table(corpus: Corpus, people: int) -> Table:
 def contact_table(corpus: Corpus, people: int) -> Table:
     rows = []
     for distance_m in _CONTACT_DISTANCES_M:
-        by_gaze, by_head = [], []
+        by_gaze, by_head, stated = [], [], []
         for index in range(people):
             run = _Run(scenes.contact_film(corpus, index, distance_m))
             frames = run.gazes()
             facing = [bool(gazes) and _off_deg(gazes[0], np.zeros(3)) < _HEAD_CONE_DEG for gazes in _heads(frames)]
             by_gaze += run.named(frames)
+            stated += [each.probability for each in run.attended(frames) if each and each.target == CAMERA]
             by_head += run.by_look([CAMERA if each else "" for each in facing])
-        rows.append([f"{distance_m:g} m", *_precision_and_recall(by_gaze), *_precision_and_recall(by_head)])
+        claimed = f"{np.mean(stated):.0%}" if stated else ""
+        rows.append([f"{distance_m:g} m", claimed, *_precision_and_recall(by_gaze), *_precision_and_recall(by_head)])
     return Table(
         "Eye contact",
         f"{people} rendered people, uncalibrated, at 1280x720 and {RATE_HZ} Hz. At each distance each looks five times "
         "into the camera and five times 10 to 30° off it, with the head turned at random by about 8°. Head direction "
         f"counts as contact within {_HEAD_CONE_DEG}°.",
-        ["Distance", "Precision", "Recall", "Head alone: precision", "Head alone: recall"],
+        ["Distance", "Stated probability", "Precision", "Recall", "Head alone: precision", "Head alone: recall"],
         rows,
     )
 
