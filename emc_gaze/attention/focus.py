@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from emc_gaze.attention.contact import Odds, with_contact
-from emc_gaze.attention.likelihood import NOTHING, probabilities
+from emc_gaze.attention.contact import odds_of
+from emc_gaze.attention.likelihood import NOTHING
 from emc_gaze.attention.screen import with_screen
 from emc_gaze.attention.targets import CAMERA, AttentionTarget, face_target_name, in_trial, with_camera
 from emc_gaze.attention.timeline import Timeline
@@ -80,7 +80,7 @@ class AttentionTracker:
         for face_id, gaze in measured.items():
             others = [face for other_id, face in faces.items() if other_id != face_id]
             focus = self._foci.setdefault(face_id, _Focus(now_s, now_s))
-            odds = self._odds(gaze, things + others, focus)
+            odds = odds_of(gaze, things + others, self.settings, in_contact=focus.target == CAMERA)
             focus.probabilities, focus.measured_s = odds.probabilities, now_s
             events += self._move_if_beaten(face_id, focus, odds.scores)
         return [self._attention(gaze) for gaze in gazes], events
@@ -88,14 +88,6 @@ class AttentionTracker:
     def finish(self) -> list[AttentionEvent]:
         """Ends all that is going on, as at the end of a recording."""
         return [event for face_id in list(self._foci) for event in self._end(face_id)]
-
-    def _odds(self, gaze: Gaze, targets: Sequence[AttentionTarget], focus: _Focus) -> Odds:
-        chances = probabilities(gaze, targets, self.settings.attention_elsewhere)
-        camera = next((target for target in targets if target.name == CAMERA), None)
-        if camera is None:
-            return Odds(chances, chances)
-        tolerance_deg = self.settings.contact_tolerance_deg
-        return with_contact(chances, gaze, camera, tolerance_deg, in_contact=focus.target == CAMERA)
 
     def _move_if_beaten(self, face_id: int, focus: _Focus, scores: dict[str, float]) -> list[AttentionEvent]:
         now_s = self._time.now_s

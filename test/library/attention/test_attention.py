@@ -5,7 +5,8 @@ import pytest
 
 from emc_gaze.arrays import unit
 from emc_gaze.attention import AttentionTarget, AttentionTracker, BlinkTracker, FixationTracker, JointAttentionTracker
-from emc_gaze.attention.likelihood import probabilities
+from emc_gaze.attention.likelihood import hits_on, weighed
+from emc_gaze.attention.spread import Spread
 from emc_gaze.gaze import Gaze, Reason
 from emc_gaze.geometry.ray_pose import ray_pose
 from emc_gaze.geometry.transform import Transform
@@ -21,6 +22,10 @@ def look(at_m, face_id=1, origin_m=EYES_M, reason=Reason.OK, radius_deg=5):
     rays = {"origin": np.array(origin_m, float), "direction": direction, "head_direction": direction}
     state = {"face_id": face_id, "stamp_s": 0, "reason": reason, "calibrated": False, "point": None}
     return Gaze(**state, **rays, radius_rad=np.radians(radius_deg))
+
+
+def probabilities(gaze, targets, elsewhere):
+    return weighed(hits_on(Spread(gaze), targets), elsewhere)
 
 
 def attend(frames, targets=(CUP, PEN), stamps_s=None):

@@ -52,6 +52,13 @@ def test_a_given_screen_competes_with_the_camera():
     assert names(*spells) == ["", "camera", "camera", "camera", ""]
 
 
+def test_a_look_just_past_the_tolerance_is_on_the_screen_that_lies_there():
+    wide, gaze = Screen(width_m=0.8), look(0, -DEFAULT_DEG - 0.5, radius_deg=12)
+    [attention] = attend(replace(gaze, point=wide.plane.intersect(EYES_M, gaze.direction)), screen=wide)
+    assert attention.target == "screen"
+    assert sum(dict(attention.candidates).values()) > 0.9
+
+
 def test_a_look_just_past_the_tolerance_does_not_go_to_a_less_likely_target():
     cup = AttentionTarget(name="cup", position_m=(0.22, 0, 0))
     assert names(look(DEFAULT_DEG + 0.5), look(20), targets=[cup]) == ["", "cup"]
