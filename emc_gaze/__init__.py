@@ -2,6 +2,7 @@
 
 from emc_gaze.calibration.profiles.profile import Profile
 from emc_gaze.errors import CalibrationError, GazeError
+from emc_gaze.estimation import FaceNetwork
 from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Gaze, Reason
 from emc_gaze.geometry.camera import Intrinsics
@@ -12,6 +13,7 @@ from emc_gaze.tracker import Tracker
 __all__ = [
     "CalibrationError",
     "Face",
+    "FaceNetwork",
     "Gaze",
     "GazeError",
     "Intrinsics",

@@ -1,7 +1,9 @@
 """The tracker's answer for one face in one frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
+
+import numpy as np
 
 from emc_gaze.arrays import Array
 from emc_gaze.geometry.screen import Point
@@ -15,6 +17,7 @@ class Reason(IntEnum):
     EYES_HIDDEN = 2
     EYES_TOO_SMALL = 3
     HEAD_TURNED = 4
+    EYES_CLOSED = 5
 
     @property
     def sentence(self) -> str:
@@ -27,7 +30,9 @@ _SENTENCES = {
     Reason.EYES_HIDDEN: "The eyes are covered or cannot be made out.",
     Reason.EYES_TOO_SMALL: "The eyes are too small in the image; the direction is the head's.",
     Reason.HEAD_TURNED: "The head is turned too far from the camera; the direction is the head's.",
+    Reason.EYES_CLOSED: "The eyes are closed, or look far down; the direction is the head's.",
 }
+_IMAGE_DOWN = np.array([0.0, 1.0, 0.0])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -43,6 +48,7 @@ class Gaze:
     direction: Array  # (3,) unit vector; near (0, 0, -1) for someone who looks into the camera
     head_direction: Array  # (3,) unit vector out of the face
     radius_rad: float  # nine times in ten the true direction should lie within this angle
+    down: Array = field(default_factory=lambda: _IMAGE_DOWN, repr=False)  # (3,) unit vector; it turns with the frame
 
     @property
     def valid(self) -> bool:

@@ -140,7 +140,7 @@ class Settings:
         "fixation",
         "smoother",
         "The filter. fixation is the steadiest; one_euro follows a moving target more closely.",
-        among=("fixation", "one_euro", "ema", "none"),
+        among=(*module_names(Path(__file__).parent / "filters", but=["protocol", "smoother"]), "none"),
     )
     fixation_drift_deg: float = setting(
         0.2, "smoother", "Fixation filter: how far a resting gaze may wander in a second.", within=(0.0, 30.0)

@@ -10,15 +10,15 @@ from emc_gaze.arrays import Array
 from emc_gaze.calibration.calibrator import AGE_PERIOD_S
 from emc_gaze.calibration.profiles.cameras import require_camera
 from emc_gaze.calibration.profiles.one_face import of_one_face
-from emc_gaze.calibration.profiles.profile import Profile, fit_profile, load_profile, refit_profile
+from emc_gaze.calibration.profiles.profile import Profile, fit_profile, load_profile, refit_profile, require_network
 from emc_gaze.calibration.profiles.standing import Standing
 from emc_gaze.calibration.ray import gaze_from_features
 from emc_gaze.camera.mounting import upright_intrinsics
 from emc_gaze.errors import SettingsError
-from emc_gaze.estimation.estimator import read_still
-from emc_gaze.estimation.model import Model
+from emc_gaze.estimation import GazeModel, open_model, read_still
 from emc_gaze.faces.backends import LandmarkBackend
 from emc_gaze.faces.face import Face
+from emc_gaze.filters import Filter
 from emc_gaze.gaze import Gaze
 from emc_gaze.geometry.camera import Intrinsics, Mounting
 from emc_gaze.geometry.screen import Screen, Target
@@ -33,22 +33,27 @@ class Tracker:
     def __init__(
         self,
         screen: Screen | None = None,
-        model: str | Path | None = None,
+        model: str | Path | GazeModel | None = None,
         *,
         preset: str = "default",
         intrinsics: Intrinsics | None = None,
         backend: str | LandmarkBackend | None = None,
+        smoothing: str | Filter | None = None,
         **settings: Any,
     ) -> None:
-        if model is not None:
+        if callable(model):
+            raise SettingsError("Wrap a function in FaceNetwork(function, size_px=...) to use it as the model.")
+        if model is not None and not isinstance(model, GazeModel):
             settings["model"] = str(model)
         if isinstance(backend, str):
             settings["backend"], backend = backend, None
+        if isinstance(smoothing, str):
+            settings["smoothing"], smoothing = smoothing, None
         self.settings = Settings.from_preset(preset, **settings)
         self.screen = screen or Screen()
         self.intrinsics = intrinsics
-        self.model = Model(self.settings.model)
-        self.pipeline = Pipeline(self.model, self.screen, self.settings, backend=backend)
+        self.model = model if isinstance(model, GazeModel) else open_model(self.settings.model)
+        self.pipeline = Pipeline(self.model, self.screen, self.settings, backend=backend, own_filter=smoothing)
         self.calibrator = self.pipeline.calibrator  # for a `Conductor`
         self.faces: list[Face] = []  # of the frame that `process` saw last
         self._aged_s: float | None = None  # None until the first frame
@@ -121,6 +126,7 @@ class Tracker:
     def _refitted(self, profile: Profile) -> Profile:
         if profile.model_fingerprint == self.model.fingerprint:
             return profile
+        require_network(self.model, profile.samples)
         return refit_profile(self.model, profile.screen, profile.samples)
 
 

@@ -20,9 +20,9 @@ from emc_gaze.calibration.replay.events import Event
 from emc_gaze.calibration.routines.collection import Collection
 from emc_gaze.calibration.routines.draft import Draft
 from emc_gaze.errors import CalibrationError, ErrorCode, ModelError, SettingsError, StorageError
-from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.features import Features
-from emc_gaze.estimation.model import Model
+from emc_gaze.estimation.protocol import GazeModel
+from emc_gaze.estimation.stills import StillReader, read_still
 from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Gaze
 from emc_gaze.geometry.screen import Screen, Target
@@ -39,7 +39,7 @@ _SAME_MOMENT_S = 0.25
 class Calibrator:
     """No method waits. A request that fails raises `CalibrationError` and leaves the profiles in use alone."""
 
-    def __init__(self, model: Model, screen: Screen, settings: Settings) -> None:
+    def __init__(self, model: GazeModel, screen: Screen, settings: Settings) -> None:
         self.model, self.screen = model, screen
         self.owners = Owners(settings)
         self.draft: Draft | None = None
@@ -110,7 +110,7 @@ class Calibrator:
         """
         self.require_idle()
         index = self._require_draft().next_index()
-        self.collection = Collection(target, index, self.model, self.settings, now_s, shown_s)
+        self.collection = Collection(target, index, StillReader(self.model), self.settings, now_s, shown_s)
         return self.collection
 
     def feed(self, faces: list[Face]) -> None:

@@ -8,9 +8,9 @@ from emc_gaze.calibration.routines.draft import Draft
 from emc_gaze.calibration.routines.plans import Step, Task
 from emc_gaze.clock import capture_time_s
 from emc_gaze.errors import CalibrationError, ErrorCode
-from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.features import Features
-from emc_gaze.estimation.model import Model
+from emc_gaze.estimation.protocol import GazeModel
+from emc_gaze.estimation.stills import StillReader
 from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Reason
 from emc_gaze.geometry.screen import Point, Target
@@ -51,10 +51,10 @@ class Take:
 class Runner:
     """A step that gives nothing is noted and passed over. Only a face that stays away raises `CalibrationError`."""
 
-    def __init__(self, steps: Sequence[Step], draft: Draft, model: Model, settings: Settings, now_s: float) -> None:
+    def __init__(self, steps: Sequence[Step], draft: Draft, model: GazeModel, settings: Settings, now_s: float) -> None:
         self.steps, self.draft = steps, draft
         self.takes: list[Take] = []  # of the steps that have ended
-        self._model, self._settings = model, settings
+        self._reader, self._settings = StillReader(model), settings
         self._seen_s = now_s
         self._obstacle = ""
         self._begin(now_s)
@@ -119,7 +119,7 @@ class Runner:
         self._take, self._began_s = Take(step), now_s
         # A collection waits for the eyes by itself.
         self._opens_s = now_s + step.lead_s + (self._settings.settle_s if step.task is Task.MEASURE else 0.0)
-        self._collection = Collection(Target(point=step.point), step.index, self._model, self._settings, self._opens_s)
+        self._collection = Collection(Target(point=step.point), step.index, self._reader, self._settings, self._opens_s)
 
     def _progress(self, now_s: float) -> float:
         if self._take.step.task is Task.REST:
@@ -128,9 +128,9 @@ class Runner:
 
     def _sample(self, face: Face, captured_s: float) -> None:
         take, step = self._take, self._take.step
+        features = self._reader.read(face)  # every frame, so that it knows of a blink between two samples
         if step.max_samples and len(take.frames) >= min(self._progress(captured_s), 1) * step.max_samples - 0.5:
             return
-        features = read_still(self._model, face)
         if features.reason is Reason.OK:
             self._keep(face, features, step.point_at(self._progress(captured_s - PURSUIT_LAG_S)))
         else:
@@ -141,7 +141,7 @@ class Runner:
         step = self._take.step
         # Each pursuit frame is a target of its own, or a head that follows the dot would pass for head motion.
         index = _PURSUIT_INDICES * (step.index + 1) + len(self._take.frames) if step.task is Task.FOLLOW else step.index
-        sample = Sample(face=face, target=Target(point=point), target_index=index, phase=step.phase)
+        sample = Sample(face=features.kept(face), target=Target(point=point), target_index=index, phase=step.phase)
         self._take.frames.append((sample, features))
 
     def _end_rest(self, now_s: float) -> bool:

@@ -23,9 +23,7 @@ def open_picture(path: Path) -> Image.Image:
         with Image.open(path, formats=_FORMATS) as stored:
             picture = ImageOps.exif_transpose(stored)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        cause = (
-            getattr(error, "strerror", None) or "it is damaged, too large, or not a JPEG, PNG or the like"
-        )
+        cause = getattr(error, "strerror", None) or "it is damaged, too large, or not a JPEG, PNG or the like"
         raise ImageError(f"Cannot read {path}: {cause}.") from error
     if picture.mode.startswith("I"):  # Pillow would clip 16 bits to white.
         picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))

@@ -1,7 +1,7 @@
 """The estimator stage: LIPE V2's schedule. The coarse branch reads every mesh, and the fine one every nth frame."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,54 +9,22 @@ from emc_gaze.arrays import Array
 from emc_gaze.clock import FrameClock
 from emc_gaze.errors import ModelError
 from emc_gaze.estimation.features import Features, Reading
-from emc_gaze.estimation.model import Model
-from emc_gaze.eyes.lids import LidWatch
-from emc_gaze.faces.face import MIN_EYE_SPAN_PX, Face
+from emc_gaze.estimation.protocol import GazeModel
+from emc_gaze.estimation.stills import read_still
+from emc_gaze.estimation.validity import Judge
+from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Reason
 from emc_gaze.geometry.mesh import PUPIL_OFFSET
 from emc_gaze.settings import Settings
 
-MAX_HEAD_TURN_RAD = math.radians(55)
-_MIN_VISIBILITY = 0.5
-_GAP_SHARE = 0.35  # of each new mesh in the running mean of the gap between the branches
+__all__ = ["Estimator", "read_still"]
 
-
-def read_still(model: Model, face: Face) -> Features:
-    """Both branches on one frame, with no history."""
-    coarse, fine = model.coarse.read(face), model.read_fine(face)
-    return _features(model, face, coarse, fine, coarse if fine else None)
-
-
-def _features(
-    model: Model, face: Face, coarse: Reading, fine: Reading | None, anchor: Reading | None, coarse_weight: float = 0.0
-) -> Features:
-    return Features(
-        face_id=face.face_id,
-        stamp_s=face.stamp_s,
-        reason=_reason(face, fine),
-        coarse=coarse,
-        fine=fine,
-        anchor=anchor,
-        coarse_weight=coarse_weight,
-        tuning=model.tuning,
-        model_fingerprint=model.fingerprint,
-    )
-
-
-def _reason(face: Face, fine: Reading | None) -> Reason:
-    if face.eye_span_px < MIN_EYE_SPAN_PX:
-        return Reason.EYES_TOO_SMALL
-    if face.head.view_from_head[2, 2] < math.cos(MAX_HEAD_TURN_RAD):
-        return Reason.HEAD_TURNED
-    if face.blinking:
-        return Reason.BLINK
-    if fine is not None and fine.visibility < _MIN_VISIBILITY:
-        return Reason.EYES_HIDDEN
-    return Reason.OK
+_OFFSET_SHARE = 0.35  # of each new mesh in the running mean of the offset between the branches
 
 
 @dataclass(eq=False)
 class _History:
+    judge: Judge
     pupils_m: Array
     coarse: Reading | None = None
     fine: Reading | None = None
@@ -64,17 +32,17 @@ class _History:
     frames_since_fine: int = 0
     coarse_weight: float = 0.0
     was_valid: bool = False
-    gap_rad: Array | None = None  # the coarse angles less the fine ones
-    lids: LidWatch = field(default_factory=LidWatch)
+    offset_rad: Array | None = None  # the coarse angles minus the fine ones
 
 
 class Estimator:
-    def __init__(self, model: Model, settings: Settings) -> None:
+    def __init__(self, model: GazeModel, settings: Settings) -> None:
         if model.head != "ray":
             raise ModelError(
                 f"{model.name} was trained for the {model.head} head, which gives no gaze ray. "
                 "It serves evaluation only; to track, train with coarse.head=ray."
             )
+        model.prepare()
         self.model, self.settings = model, settings
         self._clock = FrameClock()
         self._histories: dict[int, _History] = {}
@@ -83,69 +51,87 @@ class Estimator:
         """The features of each face of the next frame."""
         step_s = self._clock.step_s(faces[0].stamp_s) if faces else None
         known = self._histories if step_s is not None else {}
-        self._histories = {face.face_id: known.get(face.face_id) or _History(_pupils_m(face)) for face in faces}
+        self._histories = {
+            face.face_id: known.get(face.face_id) or _History(Judge(self.model), _pupils_m(face)) for face in faces
+        }
         fines = self._fines(faces) if self.settings.fine_period == 1 else {}
+        if self.model.crop:
+            self._read_crops(faces, step_s or math.inf)
         features = []
         for face in faces:
             history, fine = self._histories[face.face_id], fines.get(face)
-            entry = self._led(face, history, fine) if fine else self._advance(face, history, step_s or math.inf)
-            doubt_rad = float((fine or entry.coarse).spread_rad[1])
-            if history.lids.moving(doubt_rad, step_s or math.inf, blinking=face.blinking) and entry.reason is Reason.OK:
-                entry = replace(entry, reason=Reason.BLINK)
+            if self.model.crop and history.coarse:
+                entry = self.model.features(face, history.coarse.at(face), None, None)
+            elif fine:
+                entry = self._with_fine(face, history, fine)
+            else:
+                entry = self._scheduled(face, history, step_s or math.inf)
+            entry = history.judge.judged(face, entry, step_s or math.inf, fine or entry.coarse)
             history.was_valid = entry.reason is Reason.OK
             features.append(entry)
         return features
 
+    def _read_crops(self, faces: list[Face], step_s: float) -> None:
+        """A face network has the fine branch's schedule. Between its frames, its last reading stands."""
+        due = []
+        for face in faces:
+            history = self._histories[face.face_id]
+            if self._is_due(face, history, self._speed_share(face, history, step_s)) or history.coarse is None:
+                due.append(face)
+        for face, reading in zip(due, self.model.coarse.read_all(due), strict=True):
+            history = self._histories[face.face_id]
+            history.coarse, history.frames_since_fine = reading, 0
+
+    def _speed_share(self, face: Face, history: _History, step_s: float) -> float:
+        """The pupils' speed since the last frame, over a saccade's."""
+        before_m, history.pupils_m = history.pupils_m, _pupils_m(face)
+        return math.dist(history.pupils_m, before_m) / step_s / self.settings.saccade_speed_m_s
+
+    def _is_due(self, face: Face, history: _History, speed_share: float) -> bool:
+        """Whether this frame's pixels are to be read. Ask once for each frame."""
+        history.frames_since_fine += 1
+        urgent = self.settings.fine_on_saccade and not face.blinking and (speed_share >= 1 or not history.was_valid)
+        return urgent or history.frames_since_fine >= self.settings.fine_period
+
     def _fines(self, faces: list[Face]) -> dict[Face, Reading]:
         """Eyes that have stayed shut since their mesh have nothing to read: only the head's pose is new."""
         held = {
-            face: _held(last, face)
+            face: last.at(face)
             for face in faces
             if face.blinking and face.carried and (last := self._histories[face.face_id].fine)
         }
         return held | self.model.read_all_fine([face for face in faces if face not in held])
 
-    def _led(self, face: Face, history: _History, fine: Reading) -> Features:
-        """With pixels read on every frame, only a new mesh of open eyes has an anchor; `coarse` follows the pixels."""
+    def _with_fine(self, face: Face, history: _History, fine: Reading) -> Features:
+        """The fine branch reads every frame. The coarse one reads new meshes of open eyes, and between them follows."""
         coarse, anchor = history.coarse, None
-        if coarse is None or history.gap_rad is None or not (face.carried or face.blinking):
-            coarse = anchor = self.model.coarse.read(face)
-            gap_rad = coarse.angles_rad - fine.angles_rad
-            if history.was_valid and history.gap_rad is not None:
-                gap_rad = history.gap_rad + _GAP_SHARE * (gap_rad - history.gap_rad)
-            history.gap_rad = gap_rad
+        if coarse is None or history.offset_rad is None or not (face.carried or face.blinking):
+            coarse = anchor = self.model.read_coarse(face)
+            offset_rad = coarse.angles_rad - fine.angles_rad
+            if history.was_valid and history.offset_rad is not None:
+                offset_rad = history.offset_rad + _OFFSET_SHARE * (offset_rad - history.offset_rad)
+            history.offset_rad = offset_rad
         history.fine = fine
         history.coarse = history.anchor = coarse = replace(
             coarse,
             head_state=fine.head_state,
             optical_from_view=fine.optical_from_view,
-            angles_rad=fine.angles_rad + history.gap_rad,
+            angles_rad=fine.angles_rad + history.offset_rad,
         )
-        return _features(self.model, face, coarse, fine, anchor if self.settings.blend == "change" else None)
+        return self.model.features(face, coarse, fine, anchor if self.settings.blend == "change" else None)
 
-    def _advance(self, face: Face, history: _History, step_s: float) -> Features:
-        settings = self.settings
+    def _scheduled(self, face: Face, history: _History, step_s: float) -> Features:
         # Carried landmarks say nothing new of the eyes.
         last = history.coarse if face.carried else None
-        history.coarse = coarse = _held(last, face) if last else self.model.coarse.read(face)
-        pupils_m = _pupils_m(face)
-        speed_share = math.dist(pupils_m, history.pupils_m) / step_s / settings.saccade_speed_m_s
-        history.pupils_m = pupils_m
-        history.frames_since_fine += 1
+        history.coarse = coarse = last.at(face) if last else self.model.read_coarse(face)
+        speed_share = self._speed_share(face, history, step_s)
         # Eyes that moved have left the cached fine reading behind, even once they rest again.
         history.coarse_weight = min(max(history.coarse_weight, speed_share**2), 1.0)
-        due = history.frames_since_fine >= settings.fine_period or history.anchor is None
-        urgent = settings.fine_on_saccade and not face.blinking and (speed_share >= 1 or not history.was_valid)
-        if due or urgent:
+        if self._is_due(face, history, speed_share) or history.anchor is None:
             history.fine, history.anchor = self.model.read_fine(face), coarse
             history.frames_since_fine, history.coarse_weight = 0, 0.0
-        anchor = history.anchor if settings.blend == "change" and history.fine else None
-        return _features(self.model, face, coarse, history.fine, anchor, history.coarse_weight)
-
-
-def _held(reading: Reading, face: Face) -> Reading:
-    """An earlier reading, at this face's pose."""
-    return replace(reading, head_state=face.head.state, optical_from_view=face.head.optical_from_view)
+        anchor = history.anchor if self.settings.blend == "change" and history.fine else None
+        return self.model.features(face, coarse, history.fine, anchor, history.coarse_weight)
 
 
 def _pupils_m(face: Face) -> Array:

@@ -1,9 +1,11 @@
 """What the networks say of a face. It is all that calibration needs to give a gaze, with no state of its own."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from emc_gaze.arrays import Array
 from emc_gaze.estimation.tuning import Tuning
+from emc_gaze.eyes.state import BOTH_OPEN, EyeState
+from emc_gaze.faces.face import Face, NetworkView
 from emc_gaze.gaze import Reason
 
 
@@ -19,6 +21,10 @@ class Reading:
     spread_rad: Array  # (2,) expected error along one axis, before and after calibration
     visibility: float  # 0..1: the belief that open eyes are in view
 
+    def at(self, face: Face) -> "Reading":
+        """The same reading, at the pose of a later frame."""
+        return replace(self, head_state=face.head.state, optical_from_view=face.head.optical_from_view)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Features:
@@ -31,6 +37,7 @@ class Features:
     face_id: int
     stamp_s: float
     reason: Reason
+    eyes: tuple[EyeState, EyeState] = BOTH_OPEN.states  # the image-left one first
     coarse: Reading  # of this frame
     fine: Reading | None = None  # of the latest fine frame
     anchor: Reading | None = None  # the coarse reading of that frame
@@ -38,7 +45,13 @@ class Features:
     tuning: Tuning = field(default_factory=Tuning)
     model_fingerprint: str = ""
 
+    def kept(self, face: Face) -> Face:
+        """Their face as a sample keeps it: with a face network's angles in place of its crop."""
+        if face.network is None or face.network.crop is None:
+            return face
+        return face.annotated(network=NetworkView(face.network.fingerprint, angles_rad=self.coarse.angles_rad))
+
     @property
     def head_only(self) -> bool:
         """Whether the head's direction stands in for the gaze."""
-        return self.reason in (Reason.EYES_TOO_SMALL, Reason.HEAD_TURNED)
+        return self.reason not in (Reason.OK, Reason.BLINK)

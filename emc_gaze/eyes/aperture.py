@@ -1,28 +1,50 @@
-"""Blinks, from the eye aspect ratio against a threshold that moves with the person and with their gaze."""
+"""The lids as the landmarks show them, against a threshold that moves with the person and with their gaze."""
 
 import math
 import statistics
 from collections import deque
+from typing import TYPE_CHECKING
 
 from emc_gaze.arrays import Array
-from emc_gaze.geometry.mesh import EYE_CORNERS, LID_GAP
+from emc_gaze.geometry.mesh import EYE_CORNERS, LID_GAPS
+
+if TYPE_CHECKING:
+    from emc_gaze.faces.face import Face
 
 _SHUT_RATIO = 0.09  # below this nobody's eyes are open
-_AJAR_RATIO = 0.125  # shut eyes must pass this to count as open again, unless they were narrower before
+AJAR_RATIO = 0.125  # shut eyes must pass this to count as open again, unless they were narrower before
 _CLEARLY_OPEN_RATIO = 0.2  # anything less must last before it ends a blink: it may be a hand over shut eyes
 _BLINK_SHARE = 0.55  # of the recent ratio
 _REOPEN_SHARE = 0.88  # lids rise slowly, and until they are up the eyes seem to look down
+_WINK_SHARE = 0.45  # of the other eye's ratio
+_WINK_OPEN_RATIO = 0.18
 _RECENT_FRAMES = 9
 _LONGEST_HALF_BLINK_S = 0.2
 
 
-def eye_aspect_ratio(landmarks_px: Array) -> float:
-    """The opening between the lids in eye widths, over both eyes. It is negative where the mesh's lids overlap."""
+def openness(face: "Face") -> tuple[float, float]:
+    """The gap between each eye's lids in eye widths, image-left first. It is negative where the mesh's lids overlap."""
+    return _ratios(face.landmarks_px)
+
+
+def _ratios(landmarks_px: Array) -> tuple[float, float]:
     left, right = landmarks_px[EYE_CORNERS].tolist()
     width_px = (math.dist(*left) + math.dist(*right)) / 2
     across_x, across_y = right[0][0] - left[0][0], right[0][1] - left[0][1]
-    gap_x, gap_y, _ = (LID_GAP @ landmarks_px).tolist()
-    return float(gap_y * across_x - gap_x * across_y) / math.hypot(across_x, across_y) / width_px
+    scale = 1 / math.hypot(across_x, across_y) / width_px
+    first, second = ((y * across_x - x * across_y) * scale for x, y, _ in (LID_GAPS @ landmarks_px).tolist())
+    return first, second
+
+
+def winking_eye(ratios: tuple[float, float]) -> int | None:
+    narrow, wide = sorted(ratios)
+    return ratios.index(narrow) if wide > _WINK_OPEN_RATIO and narrow < _WINK_SHARE * wide else None
+
+
+def eye_aspect_ratio(landmarks_px: Array) -> float:
+    """The mean `openness` of both eyes; in a wink, that of the open one."""
+    ratios = _ratios(landmarks_px)
+    return sum(ratios) / 2 if winking_eye(ratios) is None else max(ratios)
 
 
 def eyes_shut(landmarks_px: Array) -> bool:
@@ -31,7 +53,7 @@ def eyes_shut(landmarks_px: Array) -> bool:
 
 
 def eyes_nearly_shut(landmarks_px: Array) -> bool:
-    return eye_aspect_ratio(landmarks_px) < _AJAR_RATIO
+    return eye_aspect_ratio(landmarks_px) < AJAR_RATIO
 
 
 class BlinkDetector:
@@ -45,7 +67,7 @@ class BlinkDetector:
     def update(self, ratio: float, step_s: float) -> bool:
         """Whether eyes with this aspect ratio are blinking or closed."""
         usual = statistics.median(self._recent) if self._recent else 0.0
-        ajar = min(_AJAR_RATIO, _REOPEN_SHARE * usual or _AJAR_RATIO)
+        ajar = min(AJAR_RATIO, _REOPEN_SHARE * usual or AJAR_RATIO)
         self._shut = ratio < _SHUT_RATIO or (self._shut and ratio < ajar)
         if self._shut:
             self._narrow_s = step_s

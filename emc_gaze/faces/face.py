@@ -28,6 +28,15 @@ class EyeRegion:
     top_px: int
 
 
+@dataclass(frozen=True, eq=False)
+class NetworkView:
+    """What a face network has of a face: its crop, or in a calibration's sample only the angles read from that."""
+
+    fingerprint: str  # the network's
+    crop: Array | None = None  # (size, size, 3) uint8
+    angles_rad: Array | None = None  # (2,) yaw and pitch in the view frame
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Face:
     landmarks_px: Array  # (478, 3) float32: x, y from the image's top-left corner; z away from the camera, to scale
@@ -35,6 +44,7 @@ class Face:
     backend: str
     mounting: Mounting | None = None  # None where a file or a bag does not say
     eye_region: EyeRegion | None = None
+    network: NetworkView | None = None
     face_id: int = 0
     stamp_s: float = 0.0
     blinking: bool = False
@@ -69,10 +79,10 @@ class Face:
         in_region_px = self.landmarks_px[:, :2] - np.array([region.left_px, region.top_px], np.float32)
         return likeness.flattened(region.rgb, in_region_px, grid_from_landmarks)
 
-    def tracked(self, face_id: int, *, blinking: bool) -> "Face":
-        """The same face under an id. It keeps what has been computed of it."""
+    def annotated(self, **fields: object) -> "Face":
+        """As `replace`, for fields that do not bear on the head or the signature, which are not computed again."""
         face = object.__new__(Face)
-        vars(face).update(vars(self), face_id=face_id, blinking=blinking)
+        vars(face).update(vars(self), **fields)
         return face
 
 

@@ -13,10 +13,12 @@ from emc_gaze.camera.images import checked_rgb
 from emc_gaze.clock import NOMINAL_STEP_S, FrameClock
 from emc_gaze.errors import SettingsError
 from emc_gaze.eyes.aperture import eye_aspect_ratio, eyes_shut
+from emc_gaze.eyes.timing import RISING_LIDS_FRAMES
 from emc_gaze.faces.backends.protocol import LandmarkBackend, open_backend
 from emc_gaze.faces.box import Box
 from emc_gaze.faces.continuity import Glimpse
-from emc_gaze.faces.face import Face, cut_eye_region
+from emc_gaze.faces.crop import CropLayout, cut_face
+from emc_gaze.faces.face import Face, NetworkView, cut_eye_region
 from emc_gaze.faces.follower import Follower
 from emc_gaze.faces.identity import Identities
 from emc_gaze.geometry.camera import Intrinsics, Mounting
@@ -29,7 +31,6 @@ _STUCK_OFFSET = 0.13  # the detector and a sound mesh agree better than this
 _JUMP_OFFSET = 0.05
 
 _SLOW_STEP_S = 0.06
-_RISING_LIDS_AGE = 2
 _CHECK_EVERY_MESHES = 4  # where optical flow leaves no doubt
 # Further framings of a still: zoom, turn in radians, and whether it is mirrored.
 _STILL_VIEWS = ((1.0, 0.0, True), (1.06, -0.06, False), (0.94, 0.06, True))
@@ -37,6 +38,10 @@ _FAR_SEARCH_EVERY = 3  # with nobody in view; otherwise half as often
 _LOST_WINDOW = 3.0  # in box sides, around where a face that has just been lost should be
 _CLOSE_UP_MARGIN = 1.5
 _CLOSE_UP_CONFIDENCE = 0.65
+_SURELY_UPRIGHT_CONFIDENCE = 0.94
+_TURNED_CONFIDENCE = 0.75
+_TURNED_MARGIN = 0.05
+_CLEARLY_NEARER = 1.25  # a ratio of box sides
 _guessed_camera = lru_cache(maxsize=1)(Intrinsics.from_fov)
 
 
@@ -76,6 +81,7 @@ class FaceFinder:
             overrides["backend"] = backend
         self.settings = (settings or Settings()).changed(**overrides)
         self._backend = open_backend(self.settings.backend if backend is None else backend)
+        self.network: tuple[str, CropLayout] | None = None  # the fingerprint of a face network, and what to cut for it
         self._clock = FrameClock()
         self._identities = Identities(first_id)
         self._meshes: list[_Mesh] = []
@@ -108,7 +114,7 @@ class FaceFinder:
         self._meshes = []
         for row, (mesh, track) in enumerate(zip(meshes, tracks, strict=True)):
             blinking = track.blinks.update(eye_aspect_ratio(mesh.landmarks_px), step_s)
-            faces[row] = faces[row].tracked(track.face_id, blinking=blinking)
+            faces[row] = faces[row].annotated(face_id=track.face_id, blinking=blinking)
             if mesh.same_skin:
                 track.continuity.vouch_for(faces[row])
             # What was learnt of the face that was here before must not bend this one.
@@ -171,11 +177,10 @@ class FaceFinder:
         # A slow camera leaves time for a mesh on each frame, and its few frames need every one to average the noise.
         follower = last.follower if sparing or step_s <= _SLOW_STEP_S else None
         # Lids that rise change the picture too little to be noticed, and would be carried along half open.
-        if follower and follower.age >= _RISING_LIDS_AGE and last.blinking and not eyes_shut(last.landmarks_px):
+        if follower and follower.age >= RISING_LIDS_FRAMES and last.blinking and not eyes_shut(last.landmarks_px):
             follower = None
         # The fine branch sees a saccade by itself, if it reads every frame. The end of a blink needs the mesh.
-        wary = last.blinking or sparing
-        carried_px = follower.follow(rgb, wary=wary) if follower else None
+        carried_px = follower.follow(rgb, stop_at_saccade=last.blinking or sparing) if follower else None
         if follower is None or carried_px is None:
             mesh = self._mesh(rgb, last.box)
             return mesh and replace(mesh, same_skin=follower is not None and follower.sees_same_skin())
@@ -198,22 +203,38 @@ class FaceFinder:
             # A search for small faces sees parts of a near one, and takes a spectacle lens for a face of its own.
             if offset < (_SAME_FACE_OFFSET if far else _STUCK_OFFSET):
                 continue
-            if offset > _SAME_FACE_OFFSET and len(meshes) >= self.settings.max_faces:
+            if offset > _SAME_FACE_OFFSET and not self._has_room_for(box, meshes):
                 continue
-            if (far or window) and not self._confirms(rgb, box):
+            # A far face is a few pixels to the detector, and the mesh accepts most things.
+            if (far or window) and self._close_up_confidence(rgb, box) <= _CLOSE_UP_CONFIDENCE:
                 continue
             # The second pass sees the face framed as video frames will be.
-            rough = self._mesh(rgb, box)
+            rough = self._mesh(rgb, self._right_way_up(rgb, box))
             if found := rough and self._mesh(rgb, rough.box):
                 others = [mesh for mesh in meshes if found.box.offset(mesh.box) > _SAME_FACE_OFFSET]
                 if not far or len(others) == len(meshes):
                     meshes = [*others, found]
         return sorted(meshes, key=lambda mesh: -mesh.box.side_px)[: self.settings.max_faces]
 
-    def _confirms(self, rgb: Array, box: Box) -> bool:
-        """A far face is a few pixels to the detector, and the mesh accepts most things: ask again from close up."""
+    def _has_room_for(self, box: Box, meshes: list[_Mesh]) -> bool:
+        """The nearest faces win. One must be clearly nearer, or two at one distance would take turns."""
+        sides_px = sorted((mesh.box.side_px for mesh in meshes), reverse=True)
+        most = self.settings.max_faces
+        return len(sides_px) < most or box.side_px > _CLEARLY_NEARER * sides_px[most - 1]
+
+    def _right_way_up(self, rgb: Array, box: Box) -> Box:
+        """The detector takes a face that is upside down for an upright one, and the mesh then fits it wrongly."""
+        if box.confidence > _SURELY_UPRIGHT_CONFIDENCE:
+            return box
+        turned = replace(box, roll_rad=box.roll_rad + math.pi)
+        turned_confidence = self._close_up_confidence(rgb, turned)
+        if turned_confidence < _TURNED_CONFIDENCE:
+            return box
+        return turned if turned_confidence > self._close_up_confidence(rgb, box) + _TURNED_MARGIN else box
+
+    def _close_up_confidence(self, rgb: Array, box: Box) -> float:
         close_up = replace(box, side_px=box.side_px * _CLOSE_UP_MARGIN)
-        return any(seen.confidence > _CLOSE_UP_CONFIDENCE for seen in self._detect_within(rgb, close_up))
+        return max((seen.confidence for seen in self._detect_within(rgb, close_up)), default=0.0)
 
     def _detect_within(self, rgb: Array, window: Box) -> list[Box]:
         crop, image_from_crop = window.cut(rgb, self._backend.crop_size_px)
@@ -242,7 +263,7 @@ class FaceFinder:
     def _face(self, rgb: Array, mesh: _Mesh, intrinsics: Intrinsics | None, **state: Any) -> Face:
         height_px, width_px = rgb.shape[:2]
         camera = intrinsics or _guessed_camera(width_px, height_px, self.settings.fov_deg)
-        return Face(
+        face = Face(
             landmarks_px=mesh.landmarks_px,
             intrinsics=camera.resized(width_px, height_px),
             backend=self._backend.name,
@@ -250,3 +271,7 @@ class FaceFinder:
             eye_region=cut_eye_region(rgb, mesh.landmarks_px) if self.settings.keep_eye_pixels else None,
             **state,
         )
+        if self.network is None:
+            return face
+        fingerprint, layout = self.network
+        return face.annotated(network=NetworkView(fingerprint, cut_face(rgb, face, layout)))

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from emc_gaze.arrays import Array
+from emc_gaze.eyes.timing import BLINK_CHANGE, LONGEST_BLINK_S
 from emc_gaze.faces.face import eye_span_px
 from emc_gaze.faces.windows import Windows, as_complex, grey_at, sample_grid
 from emc_gaze.geometry.mesh import EYE_CENTERS, EYE_CORNERS, GRAPH_NODES, NODES_PER_EYE
@@ -24,11 +25,9 @@ _MAX_STEP = 3.0
 _MAX_SHIFT = 12.0
 _MAX_MISFIT = 0.8
 _MAX_TURN_RAD = 0.08
-_BLINK_CHANGE = 0.12  # one less the eyes' correlation, beyond what noise explains
-_SLIGHT_CHANGE = 0.035  # as by a saccade
+_SACCADE_CHANGE = 0.035  # in the eyes' picture: one minus the correlation, beyond what noise explains
 _NOISE_ALLOWANCE = 1.6
 _NOISE_FRAMES = 5
-_LONGEST_BLINK_S = 0.45
 _SAME_SKIN_MISMATCH = 0.7
 
 
@@ -55,8 +54,8 @@ class Follower:
         self.waiting = False  # whether the eyes alone have changed too much, and may yet change back
         self._waited_s = 0.0
 
-    def follow(self, rgb: Array, *, wary: bool = True) -> Array | None:
-        """The landmarks in this frame, or None after fast motion, a poor match or a blink; if `wary`, a saccade too."""
+    def follow(self, rgb: Array, *, stop_at_saccade: bool = True) -> Array | None:
+        """The landmarks in this frame, or None after fast motion, a poor match or a blink."""
         self.age += 1
         self.waiting = False
         flow = self._windows.find(rgb, self._flow + self._step / 2)
@@ -84,15 +83,15 @@ class Follower:
         excess = change - _NOISE_ALLOWANCE * statistics.median_low(self._eye_noise)
         if self.age == 1:
             self._eye_noise.append(change)
-        self.eyes_moved = excess > _SLIGHT_CHANGE
-        self.waiting = excess > _BLINK_CHANGE or (wary and self.eyes_moved)
+        self.eyes_moved = excess > _SACCADE_CHANGE
+        self.waiting = excess > BLINK_CHANGE or (stop_at_saccade and self.eyes_moved)
         return None if self.waiting else landmarks_px
 
     def resume(self, rgb: Array, step_s: float) -> Array | None:
         """While `waiting`: the landmarks, if the eyes look as they did. They then count as one frame old."""
         self._waited_s += step_s
         landmarks_px = self.follow(rgb)
-        self.waiting &= self._waited_s < _LONGEST_BLINK_S
+        self.waiting &= self._waited_s < LONGEST_BLINK_S
         if landmarks_px is not None:
             self.age, self._waited_s = 1, 0.0
         return landmarks_px

@@ -1,13 +1,20 @@
-"""A filter for a gaze that rests and jumps: it averages over a fixation, and lets go of it when the eyes do."""
+"""A filter for a gaze that rests and jumps: it averages over a fixation, and lets go of it when the eyes do.
+
+It is online Bayesian change-point detection, cut down to the few likeliest times of the last saccade.
+"""
 
 import math
 import statistics
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
-from emc_gaze.arrays import Array
+from emc_gaze.arrays import Array, unit
 from emc_gaze.clock import NOMINAL_STEP_S
+from emc_gaze.filters.protocol import low_pass_share
+from emc_gaze.gaze import Gaze
+from emc_gaze.settings import Settings
 
 _SACCADES_HZ = 2.0
 _SACCADE_RAD = math.radians(8)
@@ -22,18 +29,45 @@ _TAIL_DEGREES = 30  # of Student's t
 _GUESSES = 4
 _SLACK = 0.6  # of one frame's noise: the answer stays put while the estimate wanders within this
 _SETTLING_S = 0.5  # the slack grows for this long, so that a fixation is found before it is held
-_FALL_RAD = math.radians(2)
-_FALL_SLOPE = 0.5  # the least drop for each step sideways
-_FALL_S = 0.055  # falling lids read as a look down for less than this, until the blink is noticed
+_ORIGIN_CUTOFF_HZ = 4.0
 
 
 class FixationFilter:
+    """Ray and point are averaged with the same weights, so that they stay in step."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._last: Gaze | None = None
+        self._guesses: _Guesses | None = None
+
+    def update(self, gaze: Gaze, step_s: float) -> Gaze:
+        last, measured = self._last, np.array([*gaze.direction.tolist(), *(gaze.point or ())])
+        if last is None or self._guesses is None or (gaze.point is None) != (last.point is None):
+            self._last, self._guesses = gaze, _Guesses(measured, self._guesses)
+            return gaze
+        drift_rad = math.radians(self._settings.fixation_drift_deg)
+        estimate = self._guesses.update(measured, step_s, drift_rad, self._settings.fine_period)
+        *_, x, y = estimate
+        self._last = replace(
+            gaze,
+            point=gaze.point and (float(x), float(y)),
+            origin=last.origin + low_pass_share(_ORIGIN_CUTOFF_HZ, step_s) * (gaze.origin - last.origin),
+            direction=unit(estimate[:3]),
+        )
+        return self._last
+
+
+def make_filter(settings: Settings) -> FixationFilter:
+    return FixationFilter(settings)
+
+
+class _Guesses:
     """Keeps the likeliest guesses at when the fixation began, each with a Kalman filter, and answers with their mean.
 
     A measurement is a unit direction, followed by any other values that are to be averaged with the same weights.
     """
 
-    def __init__(self, first: Array, before: "FixationFilter | None" = None) -> None:
+    def __init__(self, first: Array, before: "_Guesses | None" = None) -> None:
         """`before` filtered the same face, and knows how noisy it is."""
         self._steps_rad: deque[float] = before._steps_rad if before else deque([_FIRST_STEP_RAD], _NOISE_FRAMES)
         self._recent = deque([first], _LONGEST_STEP_FRAMES)
@@ -44,8 +78,6 @@ class FixationFilter:
         self._variances = np.array([self._noise_variance()])
         self._weights = np.ones(1)
         self._ages_s = np.full(1, NOMINAL_STEP_S)
-        self._falling_s = 0.0
-        self._before_fall: tuple[Array, ...] | None = None
 
     def update(self, measured: Array, step_s: float, drift_rad: float, period: int = 1) -> Array:
         """`drift_rad` is how far a resting gaze may wander in a second. Every `period`th measurement is a new one."""
@@ -58,7 +90,6 @@ class FixationFilter:
         back = min(period, len(self._recent), max(round(_LONGEST_STEP_FRAMES * self._caution), 1))
         self._steps_rad.append(math.dist(measured[:3], self._recent[-back][:3]))
         self._recent.append(measured)
-        before = self._before_fall or (self._means, self._variances, self._weights, self._ages_s, self._estimate)
         stays = math.exp(-_SACCADES_HZ * frame_s)
         means = np.concatenate([self._means, self._estimate[None]])
         wander = drift_rad**2 * step_s + (self._ages_s == 0) * (_IN_FLIGHT_RAD * self._caution) ** 2
@@ -78,24 +109,12 @@ class FixationFilter:
         votes /= votes.sum()
         self._estimate = votes @ self._means
 
-        across_rad, down_rad = (self._estimate[:2] - self._answer[:2]).tolist()
-        self._falling_s = self._falling_s + step_s if down_rad > max(_FALL_RAD, _FALL_SLOPE * abs(across_rad)) else 0.0
-        self._before_fall = before if 0 < self._falling_s < _FALL_S else None
-        if self._before_fall:
-            return self._answer
-
         # The further the answer is left behind, the nearer it comes, so the slack does not slow a saccade.
         slack = (_SLACK * self._caution * (votes @ self._ages_s) / _SETTLING_S) ** 2 * noise
         apart = math.dist(self._answer[:3], self._estimate[:3]) ** 2
         if apart > slack:
             self._answer = self._estimate + (self._answer - self._estimate) * (slack / apart)
         return self._answer
-
-    def lose_sight(self) -> None:
-        """The eyes cannot be read now, so a fall that has just begun was the lids'."""
-        if self._before_fall:
-            self._means, self._variances, self._weights, self._ages_s, self._estimate = self._before_fall
-        self._before_fall, self._falling_s = None, 0.0
 
     def _noise_variance(self) -> float:
         noise_rad = _NOISE_PER_STEP * statistics.median(self._steps_rad)

@@ -38,5 +38,5 @@ def _mean_weights(*groups: Array) -> Array:
 
 # Times landmarks (478, 3), each gives its points in one product: these are needed several times a frame.
 EYE_CENTERS = _mean_weights(*EYE_CORNERS)  # (2, 478): midway between each eye's corners
-LID_GAP = np.subtract(*_mean_weights(LOWER_LIDS, UPPER_LIDS))  # from the upper lids to the lower ones
+LID_GAPS = _mean_weights(*LOWER_LIDS) - _mean_weights(*UPPER_LIDS)  # (2, 478): from each upper lid to the lower one
 PUPIL_OFFSET = np.subtract(*_mean_weights(PUPILS, EYE_CORNERS))  # from the eyes' centres to the pupils

@@ -56,6 +56,7 @@ class Transform:
             origin=self.points(gaze.origin),
             direction=self.rotation @ gaze.direction,
             head_direction=self.rotation @ gaze.head_direction,
+            down=self.rotation @ gaze.down,
         )
 
 

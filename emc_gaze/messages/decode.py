@@ -13,7 +13,7 @@ from emc_gaze.calibration.replay.memory import KeptProfile, Memory
 from emc_gaze.camera.bit_depth import BitDepth
 from emc_gaze.camera.images import decode_compressed, decode_raw
 from emc_gaze.errors import ImageError, SettingsError, StorageError
-from emc_gaze.faces.face import EyeRegion, Face
+from emc_gaze.faces.face import EyeRegion, Face, NetworkView
 from emc_gaze.gaze import Gaze, Reason
 from emc_gaze.geometry.camera import Intrinsics, Mounting
 from emc_gaze.geometry.screen import FACING_THE_PERSON_XYZW, Screen, Target
@@ -214,11 +214,18 @@ def _face(message: Any, header: Any) -> Face:
         ),
         landmarks_px=message.landmarks_px.reshape(-1, 3),
         eye_region=_eye_region(message),
+        network=_network_view(message),
     )
 
 
 def _mounting(face: Any) -> Mounting | None:
     return None if face.rotation_deg < 0 else Mounting(mirrored=face.mirrored, rotation_deg=face.rotation_deg)
+
+
+def _network_view(face: Any) -> NetworkView | None:
+    if len(face.network_angles_rad) == 2:
+        return NetworkView(face.network, angles_rad=np.array(face.network_angles_rad, np.float32))
+    return NetworkView(face.network, image_from_msg(face.face_crop)) if len(face.face_crop.data) else None
 
 
 def _eye_region(face: Any) -> EyeRegion | None:

@@ -35,7 +35,8 @@ def image_fields(rgb: Array) -> Fields:
     return {"height": height_px, "width": width_px, "encoding": "rgb8", "step": 3 * width_px, "data": rgb.ravel()}
 
 
-def face_fields(face: Face) -> Fields:
+def face_fields(face: Face, *, with_crop: bool = False) -> Fields:
+    """Only the topic `faces` carries crops. Calibration's topics are latched, and keep none."""
     fields = {
         "face_id": face.face_id,
         "blinking": bool(face.blinking),
@@ -49,6 +50,10 @@ def face_fields(face: Face) -> Fields:
     if region := face.eye_region:
         fields["eye_region"] = image_fields(region.rgb)
         fields["eye_region_left_px"], fields["eye_region_top_px"] = region.left_px, region.top_px
+    if (view := face.network) and view.angles_rad is not None:
+        fields |= {"network": view.fingerprint, "network_angles_rad": view.angles_rad}
+    elif view and view.crop is not None and with_crop:
+        fields |= {"network": view.fingerprint, "face_crop": image_fields(view.crop)}
     return fields
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from emc_gaze.arrays import Array
-from emc_gaze.faces.face import EyeRegion, Face
+from emc_gaze.faces.face import EyeRegion, Face, NetworkView
 from emc_gaze.geometry.camera import Intrinsics
 from emc_gaze.geometry.mesh import EYE_CORNERS, LANDMARK_COUNT
 from emc_gaze.geometry.screen import Target
@@ -44,6 +44,8 @@ def samples_to_archive(samples: Sequence[Sample]) -> tuple[list[dict[str, Any]],
                 "eye_box_px": region and [region.left_px, region.top_px, *region.rgb.shape[1::-1]],
             }
         )
+        if face.network is not None and face.network.angles_rad is not None:
+            rows[-1]["network"] = [face.network.fingerprint, *face.network.angles_rad.tolist()]
         if region is not None:
             pixels.append(region.rgb.ravel())
     landmarks_px = np.array([sample.face.landmarks_px for sample in samples], np.float32)
@@ -72,9 +74,14 @@ def samples_from_archive(rows: Sequence[Mapping[str, Any]], arrays: Mapping[str,
             intrinsics=Intrinsics(**row["intrinsics"]),
             backend=row["backend"],
             eye_region=region,
+            network=_network_view(*row["network"]) if "network" in row else None,
             stamp_s=float(row["stamp_s"]),
             blinking=row["blinking"],
         )
         target, target_index = Target(**row["target"]), operator.index(row["target_index"])
         samples.append(Sample(face=face, target=target, target_index=target_index, phase=row["phase"]))
     return tuple(samples)
+
+
+def _network_view(fingerprint: str, yaw_rad: float, pitch_rad: float) -> NetworkView:
+    return NetworkView(str(fingerprint), angles_rad=np.array([yaw_rad, pitch_rad], np.float32))

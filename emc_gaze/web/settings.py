@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from ipaddress import ip_address
 
 from emc_gaze.errors import SettingsError
-from emc_gaze.estimation.model import Model
+from emc_gaze.estimation import open_model
 from emc_gaze.settings import check_settings, setting
 
 MIN_TOKEN_LENGTH = 16
@@ -37,4 +37,4 @@ class WebSettings:
             )
 
     def shows_preview(self, model: str) -> bool:
-        return self.web_preview == "always" or (self.web_preview == "auto" and Model(model).fine is not None)
+        return self.web_preview == "always" or (self.web_preview == "auto" and open_model(model).reads_pixels)

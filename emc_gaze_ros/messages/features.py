@@ -4,6 +4,7 @@ import numpy as np
 from std_msgs.msg import Header
 
 from emc_gaze.estimation.features import Features, Reading
+from emc_gaze.eyes import EyeState
 from emc_gaze.gaze import Reason
 from emc_gaze_msgs import msg
 from emc_gaze_ros.messages.common import sequence, stamp_s
@@ -14,6 +15,7 @@ def features_to_msg(frame: list[Features], header: Header) -> msg.Features:
         msg.FaceFeatures(
             face_id=features.face_id,
             reason=int(features.reason),
+            eyes=np.array(features.eyes, np.uint8),
             coarse=_reading_to_msg(features.coarse),
             fine=[_reading_to_msg(features.fine)] if features.fine else [],
             anchor=[_reading_to_msg(features.anchor)] if features.anchor else [],
@@ -30,6 +32,7 @@ def features_from_msg(message: msg.Features) -> list[Features]:
             face_id=face.face_id,
             stamp_s=stamp_s(message.header),
             reason=Reason(face.reason),
+            eyes=(EyeState(face.eyes[0]), EyeState(face.eyes[1])),
             coarse=_reading_from_msg(face.coarse),
             fine=_reading_from_msg(face.fine[0]) if face.fine else None,
             anchor=_reading_from_msg(face.anchor[0]) if face.anchor else None,

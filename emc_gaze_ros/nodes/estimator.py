@@ -2,8 +2,7 @@
 
 from std_msgs.msg import Header
 
-from emc_gaze.estimation.estimator import Estimator
-from emc_gaze.estimation.model import Model
+from emc_gaze.estimation import Estimator, open_model
 from emc_gaze.faces.face import Face
 from emc_gaze.settings import Settings
 from emc_gaze_ros.links import FACES, FEATURES, Handover
@@ -17,7 +16,7 @@ class EstimatorNode(StageNode):
         self._features = self.outlet(FEATURES)
 
     def configure(self) -> None:
-        self._estimator = Estimator(Model(self.settings.model), self.settings)
+        self._estimator = Estimator(open_model(self.settings.model), self.settings)
 
     def change(self, settings: Settings, options: Options) -> None:
         self._estimator.settings = settings

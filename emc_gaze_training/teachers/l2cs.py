@@ -1,7 +1,9 @@
 """L2CS-Net, from a checkpoint of the user's: a ResNet-50 with 90 bins of 4° for yaw and for pitch."""
 
+import json
+import warnings
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,8 @@ from torch.nn import functional as F
 
 from emc_gaze.arrays import Array
 from emc_gaze.errors import ModelError, StorageError
+from emc_gaze.estimation.folders import MODEL_FORMAT, MODEL_VERSION
+from emc_gaze.estimation.kinds.face_network import Manifest
 from emc_gaze.estimation.patches import PatchLayout
 from emc_gaze.faces.box import Box
 from emc_gaze.paths import user_path
@@ -24,6 +28,7 @@ _CROP_SHARE = 0.75  # of the mesh's box: it was trained on tight face boxes
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
 _BATCH_FRAMES = 8
+_GAZE360_ERROR_DEG = 10.0  # about what its authors report
 
 
 class _Bottleneck(nn.Module):
@@ -67,24 +72,26 @@ class L2csNet(nn.Module):
         return torch.stack([self.fc_yaw_gaze(pooled), self.fc_pitch_gaze(pooled)], dim=1)
 
 
+def load_network(checkpoint: Path) -> L2csNet:
+    network = L2csNet().eval()
+    try:
+        state = torch.load(user_path(checkpoint), map_location="cpu", weights_only=True)
+        weights = {name.removeprefix("module."): values for name, values in state.items()}
+        network.load_state_dict({name: w for name, w in weights.items() if not name.startswith("fc_finetune")})
+    except OSError as error:
+        raise ModelError(f"Cannot read {checkpoint}: {error.strerror or error}.") from error
+    except Exception as error:  # what torch raises on a foreign file shares no narrower base
+        raise ModelError(
+            f"{checkpoint} is not L2CS-Net's bare state dict (ResNet-50, 90 bins, as trained on Gaze360)."
+        ) from error
+    return network
+
+
 class L2csTeacher:
     layout: PatchLayout | None = None
 
     def __init__(self, checkpoint: Path, device: torch.device) -> None:
-        self._network, self._device = L2csNet().eval(), device
-        try:
-            state = torch.load(user_path(checkpoint), map_location="cpu", weights_only=True)
-            weights = {name.removeprefix("module."): values for name, values in state.items()}
-            self._network.load_state_dict(
-                {name: w for name, w in weights.items() if not name.startswith("fc_finetune")}
-            )
-        except OSError as error:
-            raise ModelError(f"Cannot read {checkpoint}: {error.strerror or error}.") from error
-        except Exception as error:  # what torch raises on a foreign file shares no narrower base
-            raise ModelError(
-                f"{checkpoint} is not L2CS-Net's bare state dict (ResNet-50, 90 bins, as trained on Gaze360)."
-            ) from error
-        self._network.to(device)
+        self._network, self._device = load_network(checkpoint).to(device), device
 
     @torch.no_grad()
     def label(self, frames: Frames, pictures: Sequence[Picture]) -> Labels:
@@ -93,6 +100,44 @@ class L2csTeacher:
         crops = torch.from_numpy(np.array([_face_crop(picture) for picture in pictures]))
         logits = torch.cat([self._network(batch.to(self._device)) for batch in torch.split(crops, _BATCH_FRAMES)])
         return decode(logits.log_softmax(dim=2).cpu().numpy())
+
+
+class _Angles(nn.Module):
+    """Each angle is the mean of its bins, weighted by their probabilities."""
+
+    def __init__(self, network: L2csNet) -> None:
+        super().__init__()
+        self.network, self.bins_rad = network, torch.tensor(_BINS_RAD, dtype=torch.float32)
+
+    def forward(self, faces: Tensor) -> Tensor:
+        angles_rad: Tensor = self.network(faces).softmax(dim=2) @ self.bins_rad
+        return angles_rad
+
+
+def export_folder(checkpoint: Path, folder: Path, *, cuda: bool) -> None:
+    """A model folder of the kind `face_network`."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise StorageError(f"{folder} exists and is not an empty folder. Name a new one.")
+    network = _Angles(load_network(checkpoint)).eval()
+    manifest = Manifest(
+        format=MODEL_FORMAT,
+        version=MODEL_VERSION,
+        kind="face_network",
+        size_px=_CROP_PX,
+        channels="rgb",
+        layout="nchw",
+        mean=_IMAGENET_MEAN.tolist(),
+        std=_IMAGENET_SPREAD.tolist(),
+        outputs=["-yaw", "pitch"],
+        unit="rad",
+        error_deg=_GAZE360_ERROR_DEG,
+        providers=["CUDAExecutionProvider" if cuda else "CPUExecutionProvider"],
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # The tracing exporter needs no further package, but warns of its age.
+        torch.onnx.export(network, (torch.zeros(1, 3, _CROP_PX, _CROP_PX),), folder / manifest.file, dynamo=False)
+    (folder / "model.json").write_text(json.dumps(asdict(manifest), indent=1) + "\n")
 
 
 def decode(log_shares: Array) -> Labels:

@@ -13,7 +13,7 @@ from emc_gaze.calibration.fit.observations import Observations, bias_and_gain
 from emc_gaze.calibration.fit.ridge import Solution, solve
 from emc_gaze.calibration.fit.screen_fit import fit_screen
 from emc_gaze.estimation.features import Reading
-from emc_gaze.estimation.model import Priors
+from emc_gaze.estimation.protocol import Priors
 from emc_gaze.geometry.angles import view_angles
 from emc_gaze.geometry.screen import Plane, Screen
 from emc_gaze.storage.samples import Sample

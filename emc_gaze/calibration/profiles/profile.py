@@ -12,10 +12,10 @@ import numpy as np
 from emc_gaze.calibration.fit.following import Looks, not_followed_error
 from emc_gaze.calibration.fit.head import HeadFit, RidgeHead, fit_ridge_head
 from emc_gaze.calibration.fit.touch_up import TOUCH_UP, touched_up
-from emc_gaze.errors import CalibrationError, ErrorCode
-from emc_gaze.estimation.estimator import read_still
+from emc_gaze.errors import CalibrationError, ErrorCode, StorageError
 from emc_gaze.estimation.features import Features
-from emc_gaze.estimation.model import Model
+from emc_gaze.estimation.protocol import GazeModel
+from emc_gaze.estimation.stills import read_still
 from emc_gaze.geometry.screen import Plane, Screen, Target
 from emc_gaze.storage.profile import read_profile, write_profile
 from emc_gaze.storage.samples import Sample
@@ -55,22 +55,40 @@ class Profile:
         write_profile(path, self.screen, self.samples)
 
 
-def load_profile(path: str | Path, model: Model, *, keep_eye_pixels: bool = True) -> Profile:
-    return refit_profile(model, *read_profile(path), keep_eye_pixels=keep_eye_pixels)
+def load_profile(path: str | Path, model: GazeModel, *, keep_eye_pixels: bool = True) -> Profile:
+    screen, samples = read_profile(path)
+    require_network(model, samples)
+    return refit_profile(model, screen, samples, keep_eye_pixels=keep_eye_pixels)
 
 
-def refit_profile(model: Model, screen: Screen, samples: Sequence[Sample], *, keep_eye_pixels: bool = True) -> Profile:
+def require_network(model: GazeModel, samples: Sequence[Sample]) -> None:
+    """A face network's profile belongs to that network alone, and it can use no other."""
+    made_with = {sample.face.network.fingerprint if sample.face.network else None for sample in samples}
+    if made_with - {None, model.fingerprint}:
+        raise StorageError(
+            f"This profile holds the readings of another face network, and no face crop that {model.name!r} could "
+            "read. Use that network, or calibrate again."
+        )
+    if model.crop and None in made_with:
+        raise StorageError(
+            f"This profile is of another model, and holds no face crop for the network {model.name!r}. Calibrate again."
+        )
+
+
+def refit_profile(
+    model: GazeModel, screen: Screen, samples: Sequence[Sample], *, keep_eye_pixels: bool = True
+) -> Profile:
     """Fit the samples of a profile that exists already. Wrong labels are not refused: its error tells of them.
 
     Pixels that are not to be kept, or that the model does not read, are dropped, so no later save writes them.
     """
-    if not keep_eye_pixels or model.fine is None:
+    if not keep_eye_pixels or not model.reads_pixels:
         samples = tuple(sample.without_pixels() for sample in samples)
     return fit_as_labelled(model, screen, samples)
 
 
 def fit_profile(
-    model: Model, screen: Screen, samples: Sequence[Sample], features: Sequence[Features] | None = None
+    model: GazeModel, screen: Screen, samples: Sequence[Sample], features: Sequence[Features] | None = None
 ) -> Profile:
     """Fit a new calibration, if the eyes followed its targets. `features` are the samples', if read already."""
     profile = fit_as_labelled(model, screen, samples, features)
@@ -80,7 +98,7 @@ def fit_profile(
 
 
 def fit_as_labelled(
-    model: Model, screen: Screen, samples: Sequence[Sample], features: Sequence[Features] | None = None
+    model: GazeModel, screen: Screen, samples: Sequence[Sample], features: Sequence[Features] | None = None
 ) -> Profile:
     """Fit both heads, however wrong the labels are."""
     if not samples:
@@ -88,6 +106,8 @@ def fit_as_labelled(
     if len(samples) > MAX_SAMPLES:
         raise CalibrationError(ErrorCode.BAD_REQUEST, f"A fit takes at most {MAX_SAMPLES} samples, not {len(samples)}.")
     features = features or [read_still(model, sample.face) for sample in samples]
+    if model.crop:
+        samples = [replace(each, face=entry.kept(each.face)) for each, entry in zip(samples, features, strict=True)]
     main = [row for row, sample in enumerate(samples) if sample.phase != TOUCH_UP] or range(len(samples))
     profile = _fit_heads(model, screen, [samples[row] for row in main], [features[row] for row in main])
     later = [
@@ -103,7 +123,7 @@ def fit_as_labelled(
     )
 
 
-def _fit_heads(model: Model, screen: Screen, samples: Sequence[Sample], features: Sequence[Features]) -> Profile:
+def _fit_heads(model: GazeModel, screen: Screen, samples: Sequence[Sample], features: Sequence[Features]) -> Profile:
     coarse, fine = _fit_branches(model, screen, samples, features)
     looks = Looks(screen, samples, features)
     followed = looks.followed(coarse.suspects)
@@ -141,7 +161,7 @@ def _fit_heads(model: Model, screen: Screen, samples: Sequence[Sample], features
 
 
 def _fit_branches(
-    model: Model,
+    model: GazeModel,
     screen: Screen,
     samples: Sequence[Sample],
     features: Sequence[Features],

@@ -8,9 +8,8 @@ import numpy as np
 from emc_gaze.calibration.fit.following import WRONG_FRAME
 from emc_gaze.clock import FrameClock, capture_time_s
 from emc_gaze.errors import CalibrationError, ErrorCode
-from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.features import Features
-from emc_gaze.estimation.model import Model
+from emc_gaze.estimation.stills import StillReader
 from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Reason
 from emc_gaze.geometry.angles import angle_between_rad, direction_from_angles
@@ -32,7 +31,7 @@ class Collection:
         self,
         target: Target,
         target_index: int,
-        model: Model,
+        reader: StillReader,
         settings: Settings,
         now_s: float,
         shown_s: float | None = None,
@@ -42,7 +41,7 @@ class Collection:
         self.error: CalibrationError | None = None
         self.done = False
         self.unplaced = ""  # Why the target's position is unknown for now. Frames do not count meanwhile.
-        self._model, self._settings = model, settings
+        self._reader, self._settings = reader, settings
         self._deadline_s = now_s + settings.collect_timeout_s
         self._shown_s = now_s if shown_s is None else shown_s
         self._clock = FrameClock()
@@ -56,17 +55,19 @@ class Collection:
             return
         self._watched_s += self._clock.step_s(face.stamp_s) or 0.0
         self._obstacle = "The eyes did not come to rest."
-        if self.done or self._watched_s < self._settings.settle_s:
+        if self.done:
+            return
+        features = self._reader.read(face)  # also while the eyes travel, so that it knows of a blink then
+        if self._watched_s < self._settings.settle_s:
             return
         if self.unplaced:
             self.frames.clear()
             return
-        features = read_still(self._model, face)
         if features.reason is not Reason.OK:
             self._obstacle = features.reason.sentence
             self.frames.clear()
             return
-        self.frames.append((face, features))
+        self.frames.append((features.kept(face), features))
         if len(self.frames) == self.frames.maxlen and self._is_steady():
             self._refuse_a_position_elsewhere(features)
             self.done = True

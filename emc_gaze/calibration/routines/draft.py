@@ -9,7 +9,7 @@ from emc_gaze.calibration.profiles.people import Person
 from emc_gaze.calibration.profiles.profile import Profile, fit_profile
 from emc_gaze.errors import CalibrationError, ErrorCode
 from emc_gaze.estimation.features import Features
-from emc_gaze.estimation.model import Model
+from emc_gaze.estimation.protocol import GazeModel
 from emc_gaze.faces.face import Face
 from emc_gaze.geometry.screen import Screen, Target
 from emc_gaze.storage.samples import Sample
@@ -58,10 +58,10 @@ class Draft:
             collected = ", ".join(map(str, self._looks)) or "none"
             raise CalibrationError(ErrorCode.UNKNOWN_TARGET, f"There is no target {index}. Collected: {collected}.")
 
-    def fit(self, model: Model) -> Profile:
+    def fit(self, model: GazeModel) -> Profile:
         return fit_frames(model, self.screen, [frame for look in self._looks.values() for frame in look])
 
 
-def fit_frames(model: Model, screen: Screen, frames: Sequence[tuple[Sample, Features]]) -> Profile:
+def fit_frames(model: GazeModel, screen: Screen, frames: Sequence[tuple[Sample, Features]]) -> Profile:
     features, samples = dict(frames), of_one_face([sample for sample, _ in frames])
     return fit_profile(model, screen, samples, [features[sample] for sample in samples])

@@ -19,7 +19,7 @@ from emc_gaze.calibration.routines.recording import Recording
 from emc_gaze.calibration.routines.report import Report, calibration_report, validation_report
 from emc_gaze.calibration.runner import Runner, Take
 from emc_gaze.errors import CalibrationError, ErrorCode
-from emc_gaze.estimation.model import Model
+from emc_gaze.estimation.protocol import GazeModel
 from emc_gaze.geometry.screen import Point, Screen, Target
 from emc_gaze.settings import Settings, refuse_unknown
 
@@ -46,7 +46,7 @@ class Job:
     """It has ended once `done`, with either a `report` or an `error`. It changes no profile: it makes a new one."""
 
     def __init__(
-        self, request: Request, model: Model, settings: Settings, screen: Screen, owners: Owners, now_s: float
+        self, request: Request, model: GazeModel, settings: Settings, screen: Screen, owners: Owners, now_s: float
     ) -> None:
         refuse_unknown("routine", [request.routine], plans.ROUTINES)
         self.request = request
@@ -167,8 +167,8 @@ class Job:
         kept = [sample for sample in profile.samples if sample.phase != TOUCH_UP]
         # Pictures of whoever touches up a profile that has none must not come to stand for its owner.
         has_pixels = any(sample.face.eye_region is not None for sample in kept)
-        samples = kept + [sample for sample, _ in takes[0].frames]
-        self.profile = refit_profile(self._model, profile.screen, samples, keep_eye_pixels=has_pixels)
+        all_samples = kept + [sample for sample, _ in takes[0].frames]
+        self.profile = refit_profile(self._model, profile.screen, all_samples, keep_eye_pixels=has_pixels)
         return Report(kind=self.kind, samples=measured.samples, notes=(f"The gaze was {offset_deg:.1f}° off.",))
 
 

@@ -1,10 +1,12 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from clips import demo_faces, demo_images, demo_truth
+from scipy.spatial.transform import Rotation
 
-from emc_gaze import Reason, Settings
+from emc_gaze import GazeError, Reason, Settings, Tracker
 from emc_gaze.estimation import model as model_module
 from emc_gaze.estimation.estimator import Estimator, read_still
 from emc_gaze.estimation.model import Model
@@ -28,19 +30,19 @@ def test_patches_are_cut_only_on_every_nth_frame(monkeypatch, period):
     monkeypatch.setattr(model_module, "cut_patches", lambda face, *rest: cut_at.append(face) or cut(face, *rest))
     faces = demo_faces()[:60]
     features = run(faces, "lipe", fine_period=period)
-    assert cut_at == faces[::period]
+    assert list(dict.fromkeys(cut_at)) == faces[::period]
     assert fine_frames(features) == list(range(0, 60, period))
     assert len({id(entry.coarse) for entry in features}) == 60
 
 
-def test_lids_that_fall_between_two_meshes_count_as_a_blink():
+def test_lids_that_fall_between_two_meshes_give_no_valid_gaze():
     start = next(number for number, row in enumerate(demo_truth()) if not row["eyes_visible"])
     face = demo_faces()[start - 2]
     carried = [
         replace(face, carried=True, stamp_s=n / 30, eye_region=cut_eye_region(demo_images()[n], face.landmarks_px))
         for n in (start - 1, start)
     ]
-    assert [entry.reason for entry in run([face, *carried])] == [Reason.OK, Reason.OK, Reason.BLINK]
+    assert [entry.reason for entry in run([face, *carried])] == [Reason.OK, Reason.OK, Reason.EYES_HIDDEN]
 
 
 def test_eyes_that_stay_shut_between_meshes_are_not_read():
@@ -125,3 +127,27 @@ def test_tiny_eyes_are_reported():
     face = demo_faces()[0]
     far = replace(face, landmarks_px=face.landmarks_px / 6)
     assert read_still(Model("multirate"), far).reason is Reason.EYES_TOO_SMALL
+
+
+def turned(face, yaw_deg, **changes):
+    centre_px = face.landmarks_px.mean(axis=0)
+    turn = Rotation.from_euler("y", yaw_deg, degrees=True)
+    return replace(face, landmarks_px=(turn.apply(face.landmarks_px - centre_px) + centre_px).astype("f"), **changes)
+
+
+def test_a_face_in_profile_stays_turned_while_the_mesh_wavers():
+    face = replace(demo_faces()[10], eye_region=None)
+    faces = [turned(face, yaw_deg, stamp_s=n / 30) for n, yaw_deg in enumerate([70, 52, 70, 50, 20])]
+    assert [entry.reason is Reason.HEAD_TURNED for entry in run(faces)] == [True] * 4 + [False]
+    assert run(faces[3:4])[0].reason is not Reason.HEAD_TURNED
+
+
+def test_a_turned_face_whose_eyes_are_unclear_counts_as_turned_too_far():
+    face = demo_faces()[10]
+    blurred = replace(face.eye_region, rgb=cv2.blur(face.eye_region.rgb, (25, 25)))
+    assert read_still(Model("multirate"), turned(face, 46, eye_region=blurred)).reason is Reason.HEAD_TURNED
+
+
+def test_features_of_another_model_are_refused():
+    with pytest.raises(GazeError, match="same `model`"):
+        Tracker(model="emc").calibrator.apply(run(demo_faces()[:1]))

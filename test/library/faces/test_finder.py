@@ -147,3 +147,23 @@ def test_a_spectacle_lens_does_not_take_the_place_of_its_wearer(shared, monkeypa
     finder = FaceFinder(backend="litert", search_period_s=0.0)
     faces = finder.observe(rgb) + [face for number in range(3) for face in finder.update(rgb, number / 30)]
     assert [face.eye_span_px > 110 for face in faces] == [True] * 4
+
+
+def test_an_upside_down_face_is_meshed_the_right_way_up():
+    rgb = demo_images()[10]
+    [upright], [turned] = FaceFinder().observe(rgb), FaceFinder().update(rgb[::-1, ::-1], 0.0)
+    turned_back_px = rgb.shape[1::-1] - turned.landmarks_px[:, :2]
+    assert np.abs(turned_back_px - upright.landmarks_px[:, :2]).mean() < 2
+
+
+def test_a_nearer_face_takes_the_place_of_the_farthest():
+    face = demo_images()[10][60:420, 170:470]
+    rgb, finder = np.full((480, 900, 3), 110, np.uint8), FaceFinder()
+    for top, left in ((0, 0), (0, 200), (240, 0), (240, 200)):
+        rgb[top : top + 216, left : left + 180] = cv2.resize(face, (180, 216), interpolation=cv2.INTER_AREA)
+    before = [finder.update(rgb, number / 10) for number in range(40)][-1]
+    rgb[60:420, 520:820] = face
+    after = [finder.update(rgb, number / 10) for number in range(40, 50)][-1]
+    assert (len(before), len(after)) == (4, 4)
+    assert after[0].landmarks_px[4, 0] > 520
+    assert {each.face_id for each in after[1:]} < {each.face_id for each in before}

@@ -34,15 +34,15 @@ def test_a_saccade_or_a_blink_asks_for_the_mesh(then):
     assert following.follow(table.images[table.at(then) if then else table.closed]) is None
 
 
-def test_an_unwary_follower_notes_a_saccade_and_stops_only_for_a_blink():
+def test_a_follower_can_note_a_saccade_and_stop_only_for_a_blink():
     table = looks()
     rgb = table.images[table.at((0.5, 0.4))]
     following = Follower(rgb, FaceFinder().observe(rgb)[0].landmarks_px)
-    assert following.follow(rgb, wary=False) is not None
+    assert following.follow(rgb, stop_at_saccade=False) is not None
     assert not following.eyes_moved
-    assert following.follow(table.images[table.at((0.7, 0.4))], wary=False) is not None
+    assert following.follow(table.images[table.at((0.7, 0.4))], stop_at_saccade=False) is not None
     assert following.eyes_moved
-    assert following.follow(table.images[table.closed], wary=False) is None
+    assert following.follow(table.images[table.closed], stop_at_saccade=False) is None
 
 
 @pytest.mark.parametrize(("keep_eye_pixels", "least", "most"), [(True, 0.1, 0.35), (False, 1, 1.1)])
@@ -63,8 +63,8 @@ def test_a_new_mesh_is_averaged_with_the_carried_one_except_for_eyes_that_moved(
     table = looks()
     rgb = table.images[table.at((0.5, 0.4))]
     following = Follower(rgb, FaceFinder().observe(rgb)[0].landmarks_px)
-    following.follow(rgb, wary=False)
-    carried_px = following.follow(table.images[table.at(then)], wary=False)
+    following.follow(rgb, stop_at_saccade=False)
+    carried_px = following.follow(table.images[table.at(then)], stop_at_saccade=False)
     meshed_px = carried_px + np.array([2.0, 0, 0])
     meshed_px[PUPILS, 1] += 3
     change_px = following.merged(carried_px, meshed_px) - carried_px

@@ -3,9 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from emc_gaze import Gaze, Reason, Settings
+from emc_gaze import Gaze, GazeError, Reason, Settings, Tracker
 from emc_gaze.filters.smoother import Smoother
 from emc_gaze.geometry.angles import angles_from_direction, direction_from_angles
+from emc_gaze.geometry.transform import IDENTITY, Transform
 
 
 def gaze(stamp_s, yaw_deg, **changes):
@@ -138,24 +139,49 @@ def test_a_frame_that_catches_the_eyes_in_flight_does_not_hold_the_new_fixation_
     assert np.mean(landed_deg) > 9.5
 
 
-def pitches_deg(raw_deg, rate_hz, shut=()):
-    smoother, found = Smoother(Settings()), []
+def pitches_deg(raw_deg, rate_hz, shut=(), fixed_from_optical=IDENTITY, **settings):
+    smoother, found = Smoother(Settings(**settings)), []
     for n, pitch_deg in enumerate(raw_deg):
         direction = direction_from_angles(np.radians([0, pitch_deg]))
         entry = gaze(n / rate_hz, 0, direction=direction, reason=Reason.BLINK if n in shut else Reason.OK)
-        found.append(angles_from_direction(smoother.update([entry])[0].direction)[1])
+        [smooth] = smoother.update([fixed_from_optical.gaze(entry)])
+        found.append(angles_from_direction(fixed_from_optical.inverse.gaze(smooth).direction)[1])
     return np.degrees(found)
 
 
 @pytest.mark.parametrize(("rate_hz", "falling_deg"), [(30, [-12]), (60, [-5, -14])])
-def test_lids_that_fall_before_the_blink_is_noticed_leave_no_trace(rate_hz, falling_deg):
+@pytest.mark.parametrize(("smoothing", "most_deg"), [("fixation", 0.5), ("one_euro", 1.5), ("ema", 1.5)])
+@pytest.mark.parametrize("xyzw", [(0, 0, 0, 1), (-0.5, 0.5, -0.5, 0.5), (0, 0, 1, 0)], ids=["optical", "odom", "over"])
+def test_lids_that_fall_before_the_blink_is_noticed_leave_no_trace(rate_hz, falling_deg, smoothing, most_deg, xyzw):
     resting_deg = np.random.default_rng(0).normal(0, 0.7, rate_hz)
     shut = range(rate_hz + len(falling_deg), rate_hz + len(falling_deg) + 7)
-    smooth_deg = pitches_deg([*resting_deg, *falling_deg, *[-20] * len(shut), 1.5, *resting_deg], rate_hz, shut)
-    assert np.abs(smooth_deg[rate_hz:]).max() < 0.5
+    raw_deg = [*resting_deg, *falling_deg, *[-20] * len(shut), 1.5, *resting_deg]
+    smooth_deg = pitches_deg(raw_deg, rate_hz, shut, Transform.of_pose((1, 2, 3), xyzw), smoothing=smoothing)
+    assert np.abs(smooth_deg[rate_hz:]).max() < most_deg
 
 
 @pytest.mark.parametrize(("rate_hz", "step_deg", "late"), [(30, -10, 1), (60, -10, 3), (10, -10, 0), (30, 10, 0)])
 def test_only_a_look_down_waits_and_not_on_a_slow_camera(rate_hz, step_deg, late):
     smooth_deg = pitches_deg(np.repeat([0, step_deg], rate_hz), rate_hz)
     assert np.argmax(np.abs(smooth_deg[rate_hz:]) > 9) == late
+
+
+class Highest:
+    yaw_deg = -90
+
+    def update(self, gaze, _step_s):
+        self.yaw_deg = max(self.yaw_deg, gaze.point[0])
+        return replace(gaze, point=(self.yaw_deg, 0.0))
+
+
+def test_each_face_gets_a_copy_of_the_users_own_filter():
+    smoother = Tracker(smoothing=Highest()).pipeline.smoother
+    for n, yaws in enumerate([(5, 20), (9, 1), (2, 3)]):
+        first, second = smoother.update([gaze(n / 30, yaws[0]), gaze(n / 30, yaws[1], face_id=2)])
+    assert (first.point[0], second.point[0]) == (9, 20)
+
+
+@pytest.mark.parametrize("wrong", [Highest, 3, "kalman"])
+def test_what_is_no_filter_is_refused(wrong):
+    with pytest.raises(GazeError, match="smoothing must be"):
+        Tracker(smoothing=wrong)
