@@ -129,6 +129,7 @@ class Calibrator:
         collection.feed(face)
         if collection.error:
             self.collection = None
+            self._release_empty_draft()
         elif collection.done:
             index, target = collection.target_index, collection.target
             samples = draft.add(index, target, collection.frames)
@@ -140,8 +141,8 @@ class Calibrator:
         """Time a collection out, on the clock that `collect` was given. Frames may have stopped altogether."""
         if self.collection is not None:
             self.collection.expire(now_s)
-            if self.collection.error and self.draft and not self.draft.samples:
-                self._claimed_s = -math.inf  # nothing would be lost, so another client need not wait to start
+            if self.collection.error:
+                self._release_empty_draft()
             self.collection = None if self.collection.done else self.collection
 
     def age(self, step_s: float) -> None:
@@ -237,6 +238,11 @@ class Calibrator:
         self._require_no_routine()
         if self.collection is not None:
             raise CalibrationError(ErrorCode.BUSY, "A target is being collected. Wait for its reply.")
+
+    def _release_empty_draft(self) -> None:
+        """After a first look that failed, nothing would be lost, so another client need not wait to start."""
+        if self.draft and not self.draft.samples:
+            self._claimed_s = -math.inf
 
     def _require_no_routine(self) -> None:
         if self.routine:

@@ -24,6 +24,7 @@ from emc_gaze_training.evaluation.document import Block, Paragraph, to_markdown
 from emc_gaze_training.evaluation.methods import CENTRE_NAME, Method, ScreenCentre, Trained
 from tools.bench.attention import attention_tables
 from tools.bench.bags import bags_table
+from tools.bench.contact import contact_tables
 from tools.bench.footage import back_and_forth
 from tools.bench.identity import identity_table
 from tools.bench.parts import parts_table
@@ -45,6 +46,7 @@ class Part(str, Enum):
     RENDERED = "rendered"
     VIDEO = "video"
     ATTENTION = "attention"
+    CONTACT = "contact"
     BAGS = "bags"
     BROWSER = "browser"
 
@@ -79,6 +81,8 @@ def _measure(part: Part, shared: Path, folder: Path) -> Iterator[Block | None]:
         yield identity_table(shared) if shared.is_dir() else Paragraph(f"Whose face it is: no {shared}.")
     elif part is Part.ATTENTION:
         yield from attention_tables(_rendered("benchmark", 1, shared, folder))
+    elif part is Part.CONTACT:
+        yield from contact_tables(shared) if shared.is_dir() else [Paragraph(f"Eye contact: no {shared}.")]
     elif part is Part.BAGS:
         yield bags_table(folder)
     elif part is Part.VIDEO:

@@ -18,6 +18,8 @@ from emc_gaze.settings import Settings
 
 _STEADY_RAD = math.radians(2.5)
 _ELSEWHERE_RAD = math.radians(45)  # An uncalibrated gaze is never this wrong.
+# Near the lens it is at its best, and a calibration on one look there has no other target to be checked against.
+_NEAR_LENS_RAD, _AWAY_FROM_LENS_RAD = math.radians(5), math.radians(20)
 
 
 class Collection:
@@ -92,8 +94,14 @@ class Collection:
             return
         reading = features.fine or features.coarse
         gaze = reading.optical_from_view @ direction_from_angles(reading.angles_rad)
-        off_rad = float(angle_between_rad(gaze, self.target.position_m - reading.head_state[:3]))
-        if off_rad > _ELSEWHERE_RAD:
+        eyes_m = reading.head_state[:3]
+        off_rad = float(angle_between_rad(gaze, self.target.position_m - eyes_m))
+        if (
+            off_rad > _AWAY_FROM_LENS_RAD
+            and angle_between_rad(self.target.position_m - eyes_m, -eyes_m) < _NEAR_LENS_RAD
+        ):
+            self.fail(ErrorCode.NOT_FOLLOWED, f"The person looks {math.degrees(off_rad):.0f}° away from the camera.")
+        elif off_rad > _ELSEWHERE_RAD:
             message = f"The position is {math.degrees(off_rad):.0f}° from where the person looks. {WRONG_FRAME}"
             self.fail(ErrorCode.NOT_FOLLOWED, message)
 

@@ -39,3 +39,16 @@ def test_no_frame_counts_while_the_position_is_unknown(desk):
     error = collect(desk, (0, 0, 0), unplaced="TF is silent.").error
     assert (error.code, str(error)) == (ErrorCode.BAD_REQUEST, "TF is silent.")
     assert not desk.calibrator.draft.samples
+
+
+@pytest.mark.parametrize("unplaced", ["", "TF is silent."], ids=["looks away", "times out"])
+def test_a_failed_look_at_the_lens_keeps_no_other_client_waiting(desk, unplaced):
+    desk.calibrator.claim("first", 0, to_start=True)
+    desk.calibrator.start()
+    error = collect(desk, (0, 0, 0), looking_at=(1, 1), unplaced=unplaced).error
+    assert (unplaced or "away from the camera") in str(error)
+    desk.calibrator.claim("second", 1, to_start=True)
+    desk.calibrator.start()
+    assert collect(desk, (0, 0, 0), looking_at=(0.5, 0)).error is None
+    with pytest.raises(CalibrationError, match="belongs to the client 'second'"):
+        desk.calibrator.claim("first", 2, to_start=True)
