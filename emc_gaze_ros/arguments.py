@@ -25,6 +25,7 @@ class Launched:
 
     arguments: dict[str, str] = field(default_factory=dict)  # Those that the user gave, as typed.
     is_first: bool = True  # The first process says what would be the same for all.
+    nodes: list[str] = field(default_factory=list)  # Those that the one-process tracker is to run.
 
     def environment(self) -> dict[str, str]:
         return {_LAUNCH_VARIABLE: json.dumps(asdict(self))}
@@ -40,6 +41,10 @@ def listed_parameters(path: Path) -> dict[str, str]:
     return {
         name: text for text, name in re.findall(r"^ +# (.*)\n +(?:# )?([a-z]\w*): ", path.read_text(), re.MULTILINE)
     }
+
+
+def is_true(value: object) -> bool:
+    return str(value).lower() in ("true", "yes", "on")
 
 
 def with_text_quoted(arguments: Sequence[str], text_names: Collection[str]) -> list[str]:

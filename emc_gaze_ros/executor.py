@@ -79,7 +79,8 @@ class Graph:
         parameters: dict[str, object] = {}
         # Last stage first: each node is then ready before its input starts to flow.
         for spec in reversed(specs):
-            if len(specs) == 1 or spec.wanted(parameters):
+            wanted = spec.name in self._launched.nodes if self._launched.nodes else spec.wanted(parameters)
+            if wanted or len(specs) == 1:
                 node = self.nodes[spec.name] = resolve_name(spec.implementation)(spec.name, self.handover)
                 node.frames, node.shortcut = self._frames, self._shortcut
                 self._executor.add_node(node)

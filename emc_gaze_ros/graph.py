@@ -5,8 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from emc_gaze_ros.arguments import is_true
+
 PACKAGE = "emc_gaze"
 NAMESPACE = "emc_gaze"
+WHOLE_TRACKER = "tracker"  # The executable that runs several nodes.
 EXIT_BAD_SETTINGS = 2
 
 # Fast DDS 3 renamed both.
@@ -23,7 +26,7 @@ class NodeSpec:
     by_name_only: bool = False  # Neither the tracker executable nor its launch file starts it.
 
     def wanted(self, parameters: Mapping[str, object]) -> bool:
-        enabled = not self.enabled_by or str(parameters.get(self.enabled_by)).lower() in ("true", "yes", "on")
+        enabled = not self.enabled_by or is_true(parameters.get(self.enabled_by))
         return enabled and not self.by_name_only and not parameters.get(self.replaced_by)
 
 
@@ -58,7 +61,7 @@ def environment(share: Path) -> dict[str, str]:
         or os.environ.get("FASTDDS_BUILTIN_TRANSPORTS")
         or os.environ.get("ROS_LOCALHOST_ONLY") == "1"  # Our UDP transport would undo Humble's restriction.
     ):
-        added["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(share / "config" / "fastdds.xml")
+        added |= dict.fromkeys(DDS_PROFILE_VARIABLES, str(share / "config" / "fastdds.xml"))
     return added
 
 

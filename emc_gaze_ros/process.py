@@ -7,12 +7,13 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from types import ModuleType
 
 from ament_index_python import get_package_share_path
 
 from emc_gaze_ros.arguments import Launched
-from emc_gaze_ros.graph import ALL_NODES, PACKAGE, environment
+from emc_gaze_ros.graph import ALL_NODES, PACKAGE, WHOLE_TRACKER, environment
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _PR_SET_PDEATHSIG = 1
@@ -26,7 +27,7 @@ def main(executable: str) -> int:
     with node_process() as on_interrupt:
         from emc_gaze_ros.executor import Graph  # After the environment is set: NumPy reads it on import.
 
-        with Graph([spec for spec in ALL_NODES if executable in (spec.name, "tracker")], sys.argv) as graph:
+        with Graph([spec for spec in ALL_NODES if executable in (spec.name, WHOLE_TRACKER)], sys.argv) as graph:
             on_interrupt(graph.stop)
             return graph.spin()
 
@@ -45,8 +46,8 @@ def node_process() -> Iterator[Callable[[Callable[[], None]], None]]:
         under_nohup = number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN
         if not under_nohup:
             signal.signal(number, lambda *_: None)
-    if Launched.read():
-        # On SIGTERM or SIGHUP `ros2 launch` ends without stopping its nodes, and the camera would stay on.
+    if Launched.read() or _started_by_ros2_run():
+        # On SIGTERM or SIGHUP the `ros2` command ends without stopping its nodes, and the camera would stay on.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
     def wait_then(stop: Callable[[], None]) -> None:
@@ -59,3 +60,10 @@ def node_process() -> Iterator[Callable[[Callable[[], None]], None]]:
         # Under `ros2 launch` a second signal can follow the terminal's, while Python is already exiting.
         for number in _STOP_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
+
+
+def _started_by_ros2_run() -> bool:
+    try:
+        return b"/ros2\0run\0" in Path(f"/proc/{os.getppid()}/cmdline").read_bytes()
+    except OSError:  # The parent is outside this container, or hidden from this user.
+        return False

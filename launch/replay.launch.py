@@ -2,11 +2,9 @@
 
 import subprocess
 
-from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import Shutdown
+from launch import LaunchDescription
 
-from emc_gaze_ros.arguments import Launched
-from emc_gaze_ros.launching import describe, given_arguments, node, tracker_nodes, values_for
+from emc_gaze_ros.launching import Launch, describe
 
 
 def played_image_topic(bag: str, bag_topic: str) -> str:
@@ -18,21 +16,15 @@ def played_image_topic(bag: str, bag_topic: str) -> str:
     return result.stdout.strip()
 
 
-def actions(context: LaunchContext) -> list[Action]:
-    arguments = given_arguments(context)
-    values = values_for(["player"], context, arguments)
+def add_replay(launch: Launch) -> None:
+    values = launch.values_for(["player"])
     if not values.get("bag"):
         raise ValueError("Name the bag to play: bag:=FOLDER.")
     images = played_image_topic(values["bag"], values.get("bag_topic", ""))
-    context.launch_configurations["use_sim_time"] = "true"
-    tracker = tracker_nodes(
-        context,
-        arguments | {"image_topic": images, "reliable_images": "true"},
-        left_out=["camera"] if images else ["camera", "landmarks"],
-    )
-    launched = Launched(arguments, is_first=not tracker)
-    return [*tracker, node("player", context, launched, on_exit=Shutdown(reason="the player has ended"))]
+    launch.arguments |= {"image_topic": images, "reliable_images": "true", "use_sim_time": "true"}
+    launch.add_tracker(left_out=["camera"] if images else ["camera", "landmarks"])
+    launch.add_player()
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe(actions)
+    return describe(add_replay)

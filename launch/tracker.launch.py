@@ -1,9 +1,9 @@
-"""The tracker as one process for each node."""
+"""The tracker: a process for each node, or one for all."""
 
 from launch import LaunchDescription
 
-from emc_gaze_ros.launching import describe, given_arguments, tracker_nodes
+from emc_gaze_ros.launching import Launch, describe
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe(lambda context: tracker_nodes(context, given_arguments(context)))
+    return describe(Launch.add_tracker)

@@ -26,7 +26,10 @@ class HriNode(StageNode):
 
     def configure(self) -> None:
         if find_spec("hri_msgs") is None:
-            raise SettingsError("The hri node needs the package hri_msgs. Install it, or leave out hri:=true.")
+            raise SettingsError(
+                "The hri node needs the package hri_msgs. Install it, or build it from ros4hri/hri_msgs where your "
+                "ROS has none. Or leave out hri:=true."
+            )
         try:
             validate_full_topic_name(self.options.humans_namespace)
         except InvalidTopicNameException as error:

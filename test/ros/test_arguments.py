@@ -19,7 +19,7 @@ TEXTS = {"profile": "007", "screen_frame": "1e3", "session_dir": "no", "profile_
 
 def launch(app, file="tracker.launch.py", **arguments):
     words = [f"{name}:={value}" for name, value in ({"namespace": app.namespace} | arguments).items()]
-    return app.start("ros2", "launch", *([file] if "/" in file else ["emc_gaze", file]), *words)
+    return app.start("ros2", "launch", "emc_gaze", file, *words)
 
 
 def get(app, node, names):
@@ -89,14 +89,19 @@ def test_our_arguments_leave_the_defaults_of_a_later_file_alone(app):
     parent = app.folder / "robot.launch.xml"
     parent.write_text(
         """<launch>
-          <include file="$(find-pkg-share emc_gaze)/launch/tracker.launch.py"/>
+          <include file="$(find-pkg-share emc_gaze)/launch/tracker.launch.py">
+            <arg name="without" value="camera,landmarks,estimator,calibration,smoother"/>
+          </include>
           <arg name="frame_id" default="base_link"/>
-          <log message="The next frame is $(var frame_id)."/>
+          <arg name="namespace" default="arm"/>
+          <arg name="params_file" default="arm.yaml"/>
+          <arg name="use_sim_time" default="true"/>
+          <log message="Next: $(var frame_id) $(var namespace) $(var params_file) $(var use_sim_time)."/>
         </launch>"""
     )
-    process = launch(app, str(parent), without="camera,landmarks,estimator,calibration,smoother")
+    process = app.start("ros2", "launch", str(parent))
     assert process.wait() == 0
-    assert "The next frame is base_link." in process.log
+    assert "Next: base_link arm arm.yaml true." in process.log
 
 
 @pytest.mark.launch

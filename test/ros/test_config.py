@@ -47,4 +47,5 @@ def test_a_change_is_checked_with_the_other_values_but_not_refused_for_their_fau
 def test_our_dds_profile_is_used_unless_the_user_chose_transports(monkeypatch, own):
     for name in OWN_TRANSPORTS:
         monkeypatch.setenv(name, "1" if name == own else "")
-    assert environment(ROOT).get(PROFILE) == (None if own else str(ROOT / "config/fastdds.xml"))
+    for name in OWN_TRANSPORTS[:2]:  # Kilted and later read the second.
+        assert environment(ROOT).get(name) == (None if own else str(ROOT / "config/fastdds.xml"))
