@@ -16,6 +16,7 @@ AJAR_RATIO = 0.125  # shut eyes must pass this to count as open again, unless th
 _CLEARLY_OPEN_RATIO = 0.2  # anything less must last before it ends a blink: it may be a hand over shut eyes
 _BLINK_SHARE = 0.55  # of the recent ratio
 _REOPEN_SHARE = 0.88  # lids rise slowly, and until they are up the eyes seem to look down
+_NARROWED_SHARE = 0.75
 _WINK_SHARE = 0.45  # of the other eye's ratio
 _WINK_OPEN_RATIO = 0.18
 _RECENT_FRAMES = 9
@@ -52,8 +53,9 @@ def eyes_shut(landmarks_px: Array) -> bool:
     return eye_aspect_ratio(landmarks_px) < _SHUT_RATIO
 
 
-def eyes_nearly_shut(landmarks_px: Array) -> bool:
-    return eye_aspect_ratio(landmarks_px) < AJAR_RATIO
+def has_narrowed(ratio: float, ratio_before: float) -> bool:
+    """As in a blink's first frame."""
+    return ratio < _NARROWED_SHARE * ratio_before
 
 
 class BlinkDetector:

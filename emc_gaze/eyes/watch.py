@@ -1,6 +1,5 @@
 """Decides each eye's state, from the landmarks' lids and from how well the network can read the eyes."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -20,10 +19,10 @@ _DARK_LEVEL = 6  # of 255
 _REOPENED_RATIO = 0.02  # above the narrowest opening of this blink
 _COMPARE_EVERY_FRAMES = 30  # An eye that is covered slowly raises no alarm.
 # One eye's uncertainty over the other's.
-_WINK_GAP = 1.25  # if the landmarks show a wink
+_WINK_GAP = 1.25  # if it looks shut or covered
 _LOSE_GAP = 1.9
 _REGAIN_GAP = 1.4
-_READABLE_RAD = math.radians(4)  # An eye that is read this well counts, however good the other is.
+_CLEARLY_VISIBLE = 0.9  # Such an eye counts, as in a glare: the network weighs it by itself.
 
 _States = tuple[EyeState, EyeState]
 _UNSEEN = (EyeState.UNSEEN, EyeState.UNSEEN)
@@ -91,11 +90,12 @@ class EyeWatch:
         worse = outside[0] if outside else int(each[1].uncertainty_rad > each[0].uncertainty_rad)
         lost, kept = each[worse], each[1 - worse]
         gap = lost.uncertainty_rad / kept.uncertainty_rad
-        is_unclear = lost.uncertainty_rad > _READABLE_RAD and gap > _LOSE_GAP
-        is_still_unclear = worse == self._lost_eye and lost.uncertainty_rad > _READABLE_RAD and gap > _REGAIN_GAP
-        is_covered = kept.is_visible and not lost.is_visible and gap > _WINK_GAP
-        if outside or (worse == winking and gap > _WINK_GAP) or is_unclear or is_still_unclear or is_covered:
-            return worse, kept
+        seems_gone = worse == winking or (kept.is_visible and not lost.is_visible)
+        is_unclear = lost.visibility < _CLEARLY_VISIBLE and gap > (
+            _REGAIN_GAP if worse == self._lost_eye else _LOSE_GAP
+        )
+        if outside or (seems_gone and gap > _WINK_GAP) or is_unclear:
+            return worse, Clarity(kept.uncertainty_rad, min(kept.visibility, both.visibility))
         return None, both
 
 

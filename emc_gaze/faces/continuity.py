@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from emc_gaze.arrays import Array
-from emc_gaze.eyes.aperture import eyes_nearly_shut
+from emc_gaze.eyes.aperture import AJAR_RATIO, eye_aspect_ratio, has_narrowed
 from emc_gaze.faces.face import Face
 from emc_gaze.faces.likeness import Appearance
 
 # Likenesses. From one moment to the next the light stays the same, so an id asks for more than a profile does.
 _SAME_AS_BEFORE = 0.55
+_SAME_WITH_FALLING_LIDS = 0.42
 _SAME_IN_POOR_VIEW = 0.3
 _LIKE_USUAL = 0.4
 _MAX_UNUSUAL = 6  # glimpses in a row
@@ -18,12 +19,14 @@ _MAX_UNUSUAL = 6  # glimpses in a row
 class Glimpse:
     signature: Array
     clear: bool  # Shut eyes or a turned head make anyone look like someone else.
+    eye_ratio: float
 
     @classmethod
     def of(cls, face: Face) -> "Glimpse | None":
         if face.signature is None:
             return None
-        return cls(face.signature, face.is_comparable and not eyes_nearly_shut(face.landmarks_px))
+        eye_ratio = eye_aspect_ratio(face.landmarks_px)
+        return cls(face.signature, face.is_comparable and eye_ratio >= AJAR_RATIO, eye_ratio)
 
 
 class Continuity:
@@ -46,7 +49,11 @@ class Continuity:
         if self._unusual >= _MAX_UNUSUAL:  # as after a dissolve from one face into another
             return False
         last = (self._vouched and Glimpse.of(self._vouched)) or self._last
-        needed = _SAME_AS_BEFORE if after_gap or (glimpse.clear and last.clear) else _SAME_IN_POOR_VIEW
+        needed = _SAME_AS_BEFORE
+        if not after_gap and not (glimpse.clear and last.clear):
+            needed = _SAME_IN_POOR_VIEW
+        elif not after_gap and has_narrowed(glimpse.eye_ratio, last.eye_ratio):
+            needed = _SAME_WITH_FALLING_LIDS
         return max(like_usual, float(glimpse.signature @ last.signature)) >= needed
 
     def likeness(self, glimpse: Glimpse | None) -> float:

@@ -183,7 +183,7 @@ def _cost_row(bench: _Bench, path: Path) -> list[str]:
 
         return wrapper
 
-    parts = {Face: ["flattened", "tracked"], Weights: ["signature"], Continuity: ["allows", "likeness", "note"]}
+    parts = {Face: ["flattened", "annotated"], Weights: ["signature"], Continuity: ["allows", "likeness", "note"]}
     parts |= {Follower: ["sees_same_skin"], Calibrator: ["feed", "age"]}
     frames = back_and_forth(path)
     tracker.process(frames[0], 0.0)
