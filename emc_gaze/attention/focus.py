@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from emc_gaze.attention.contact import odds_of
 from emc_gaze.attention.likelihood import NOTHING
 from emc_gaze.attention.screen import with_screen
-from emc_gaze.attention.targets import CAMERA, AttentionTarget, face_target_name, in_trial, with_camera
+from emc_gaze.attention.targets import CAMERA, AttentionTarget, face_id_of, face_target_name, in_trial, with_camera
 from emc_gaze.attention.timeline import Timeline
 from emc_gaze.gaze import Gaze, Reason
 from emc_gaze.geometry.screen import Screen
@@ -74,8 +74,10 @@ class AttentionTracker:
             things = [thing for thing in things if thing.name != CAMERA]
         faces = {gaze.face_id: _face_target(gaze) for gaze in gazes} if len(gazes) > 1 else {}
         measured = {gaze.face_id: gaze for gaze in gazes if gaze.valid or gaze.reason in _HEAD_ONLY}
+        closed = {gaze.face_id for gaze in gazes if gaze.reason is Reason.EYES_CLOSED}
         for face_id, focus in list(self._foci.items()):
-            if face_id not in measured and now_s - focus.measured_s > self.settings.attention_hold_s:
+            is_stale = face_id not in measured and now_s - focus.measured_s > self.settings.attention_hold_s
+            if is_stale or (face_id in closed and _is_eye_contact(focus.target)):
                 events += self._end(face_id)
         for face_id, gaze in measured.items():
             others = [face for other_id, face in faces.items() if other_id != face_id]
@@ -127,6 +129,10 @@ class AttentionTracker:
             candidates=tuple(sorted(candidates, key=lambda pair: -pair[1])),
             shared_with=tuple(sorted(alike - {gaze.face_id})),
         )
+
+
+def _is_eye_contact(target: str) -> bool:
+    return target == CAMERA or face_id_of(target) is not None
 
 
 def _face_target(gaze: Gaze) -> AttentionTarget:

@@ -77,6 +77,11 @@ def test_closed_or_hidden_eyes_make_no_contact_and_no_head_only_look(reason):
     assert [(each.target, each.head_only) for each in found] == [("", False), ("camera", False), ("", False)]
 
 
+def test_eyes_that_stay_closed_end_the_contact_however_long_attention_is_held():
+    spells = [look(), look(reason=Reason.BLINK), look(reason=Reason.EYES_CLOSED)]
+    assert names(*spells, attention_hold_s=5) == ["camera", "camera", ""]
+
+
 def test_a_head_that_faces_the_camera_is_named_with_little_confidence():
     [head], [eyes] = attend(look(reason=Reason.EYES_TOO_SMALL, radius_deg=30)), attend(look(radius_deg=6))
     assert (head.target, eyes.target) == ("camera", "camera")
