@@ -11,7 +11,7 @@ from emc_gaze.calibration.replay.events import Event
 from emc_gaze.calibration.routines.plans import validation
 from emc_gaze.calibration.routines.report import validation_report
 from emc_gaze.calibration.runner import Take
-from emc_gaze.estimation.estimator import read_still
+from emc_gaze.estimation import read_still
 from emc_gaze.gaze import Reason
 from emc_gaze.geometry.angles import angle_between_rad
 from emc_gaze.tracked import Frame

@@ -7,11 +7,10 @@ from emc_gaze.calibration.fit.following import eyes_followed
 from emc_gaze.calibration.profiles.profile import Profile
 from emc_gaze.calibration.replay.events import Event
 from emc_gaze.calibration.routines.recording import part_of
-from emc_gaze.estimation.estimator import read_still
-from emc_gaze.estimation.model import Model
+from emc_gaze.estimation import GazeModel, read_still
 
 
-def only_followed(items: Iterable[Item], model: Model, notes: list[str]) -> Iterator[Item]:
+def only_followed(items: Iterable[Item], model: GazeModel, notes: list[str]) -> Iterator[Item]:
     """`items`, less the profiles, validations and recordings that the eyes did not follow. Each adds to `notes`."""
 
     def judged(part: list[Event]) -> list[Event]:

@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Iterator
-from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -58,7 +57,7 @@ class Decoding:
             if not films or films[0].codec_context is None:
                 raise LookupError("it holds no video that FFmpeg reads")
             self._stream = stream = films[0]
-            self._pixel_aspect = stream.sample_aspect_ratio or Fraction(1)
+            self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
             if stream.codec_context.width:  # a stream may not know yet
                 check_size(*self._shown_size_px(stream.codec_context.width, stream.codec_context.height))
         except BaseException:

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import av
+from av.audio.stream import AudioStream
+from av.video.stream import VideoStream
 
 from emc_gaze.arrays import Array
 from emc_gaze.camera.decoding import packets_of
@@ -46,17 +48,19 @@ class Film:
         self._file = av.open(str(path.absolute()), "w", container, container_options=muxing)
         rate_hz = Fraction(source.rate_hz).limit_denominator(1001)
         self._tick_s = 1 / rate_hz if container == "avi" else _TICK_S  # AVI has one rate throughout
-        self._video: Any = self._file.add_stream(encoder, rate_hz, options | (live if encoder == _H264[0] else {}))
+        options = options | (live if encoder == _H264[0] else {})
+        self._video = cast(VideoStream, self._file.add_stream(encoder, rate_hz, options))
         self._video.time_base = self._video.codec_context.time_base = self._tick_s
         self._video.codec_context.colorspace, self._video.codec_context.color_range = _BT601, _LIMITED_RANGE
         self._last_tick = -1
-        self._heard = self._sound = None
+        self._heard = None
+        self._sound: AudioStream | None = None
         self._heard_s = 0.0
         if source.decoding and not source.is_live:
             self._heard = source.decoding.open_again()
             if track := next((each for each in self._heard.streams.audio if each.codec_context), None):
                 layout = "mono" if track.channels == 1 else "stereo"
-                self._sound = self._file.add_stream(sound_encoder, _SOUND_HZ, layout=layout)
+                self._sound = cast(AudioStream, self._file.add_stream(sound_encoder, _SOUND_HZ, layout=layout))
                 self._sounds = _sounds(self._heard, track, source.decoding.start_s)
         self._frame_s = 1 / source.rate_hz
 
@@ -73,8 +77,7 @@ class Film:
 
     def finish(self) -> None:
         if self._last_tick >= 0:
-            for stream in filter(None, (self._video, self._sound)):
-                self._file.mux(stream.encode())
+            self._file.mux(self._video.encode() + (self._sound.encode() if self._sound else []))
         self._file.close()
 
     def close(self) -> None:
@@ -89,7 +92,7 @@ def _sounds(container: Any, track: Any, start_s: float) -> Iterator[Any]:
     """From `start_s` on, timed from there. What is damaged, or comes in another format than the first, is silence."""
     first_format, end = None, 0
     for packet in packets_of(container, track):
-        sounds = []
+        sounds: list[Any] = []
         with suppress(av.FFmpegError):
             sounds = track.decode(packet) if packet is not None else []
         for sound in sounds:

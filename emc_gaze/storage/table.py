@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import IO, Any
 
+from emc_gaze.eyes import openness
 from emc_gaze.geometry.angles import angles_from_direction
 from emc_gaze.tracked import Frame, Seen
 
@@ -14,7 +15,7 @@ COLUMNS = (
     *("origin_x_m", "origin_y_m", "origin_z_m", "direction_x", "direction_y", "direction_z"),
     *("yaw_deg", "pitch_deg", "radius_deg", "point_x_px", "point_y_px"),
     *("head_yaw_deg", "head_pitch_deg", "head_roll_deg", "box_x_px", "box_y_px", "box_width_px", "box_height_px"),
-    "target",
+    *("openness_image_left", "openness_image_right", "target"),
 )
 # Only measurements are ever empty. An empty cell would turn a column of integers, truths or text into another type.
 NO_FACE_ID, NO_TARGET = 0, "none"
@@ -59,6 +60,7 @@ def _face_row(seen: Seen, shrunk: int, targets: Mapping[int, str]) -> dict[str, 
         *map(math.degrees, seen.face.head.state[3:]),
         *corner_px,
         *(outline_px.max(axis=0) - corner_px),
+        *openness(seen.face),
     )
     measured = {
         name: None if number is None else round(float(number), 1 if name.endswith("_px") else 5)

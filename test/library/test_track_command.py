@@ -24,6 +24,7 @@ from emc_gaze.camera.photographs import read_photograph
 from emc_gaze.camera.sources import VideoSource
 from emc_gaze.commands import track as command
 from emc_gaze.errors import SourceError, StorageError
+from emc_gaze.eyes import openness
 
 
 def contents(folder):
@@ -99,6 +100,7 @@ def test_rows_have_the_head_the_box_the_pixels_and_the_target_and_each_column_on
     head_deg = [first[f"head_{angle}_deg"] for angle in ("yaw", "pitch", "roll")]
     assert head_deg == pytest.approx(np.degrees(face.head.state[3:]), abs=1e-3)
     assert first["box_y_px"] + first["box_height_px"] == pytest.approx(face.landmarks_px[:, 1].max(), abs=0.2)
+    assert (first["openness_image_left"], first["openness_image_right"]) == pytest.approx(openness(face), abs=1e-4)
     assert first["point_y_px"] == pytest.approx(600 * first["point_y"], abs=0.1)
     assert (rows[9]["target"], rows[-1]["target"], rows[-1]["face_id"]) == ("=left", "none", 0)
     for name in first:
