@@ -16,11 +16,12 @@ TESTED_TORCH = "torch==2.13.0"
 
 
 def pip_install(*arguments: str) -> None:
-    subprocess.run([sys.executable, "-m", "pip", "install", "-qq", *arguments], check=True)
+    # Python compiles a module when it is first imported, and most never are.
+    subprocess.run([sys.executable, "-m", "pip", "install", "--no-compile", *arguments], check=True)
 
 
 def main(extras: list[str]) -> None:
-    pip_install("--no-deps", "--config-settings", "editable_mode=compat", "--editable", str(ROOT))
+    pip_install("--no-deps", "--editable", str(ROOT))
     wanted = []
     for requirement in map(Requirement, requires("emc-gaze") or []):
         if requirement.marker and not any(requirement.marker.evaluate({"extra": extra}) for extra in ["", *extras]):

@@ -3,11 +3,10 @@
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(${dependency} REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/../../emc_gaze_msgs/type_support.cmake)
 
 file(GLOB messages RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg)
 rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES ${dependency})
-
-# As in emc_gaze_msgs: CMake refuses to export NumPy's include path from inside the source tree.
-set_property(TARGET ${PROJECT_NAME}__rosidl_generator_py PROPERTY INTERFACE_INCLUDE_DIRECTORIES "")
+tune_type_support()
 
 ament_package()
