@@ -2,13 +2,15 @@
 
 import { cutEyeRegion, Inference } from "/gaze/parts.js";
 
+export async function faceOf({ png, landmarks, ...camera }) {
+  const image = await createImageBitmap(new Blob([Uint8Array.from(atob(png), (letter) => letter.charCodeAt(0))]));
+  const face = { ...camera, landmarksPx: Float32Array.from(landmarks) };
+  return { ...face, eyes: cutEyeRegion(image, face) };
+}
+
 export async function read(model, frames) {
   const [inference, seen] = [new Inference(), []];
-  for (const { png, landmarks, ...camera } of frames) {
-    const image = await createImageBitmap(new Blob([Uint8Array.from(atob(png), (letter) => letter.charCodeAt(0))]));
-    const face = { ...camera, landmarksPx: Float32Array.from(landmarks) };
-    seen.push(await inference.call("read", model, { ...face, eyes: cutEyeRegion(image, face) }));
-  }
+  for (const frame of frames) seen.push(await inference.call("read", model, await faceOf(frame)));
   inference.close();
   return seen;
 }

@@ -2,12 +2,13 @@
 
 import base64
 import itertools
+import re
 from dataclasses import asdict, replace
 
 import cv2
 import numpy as np
 import pytest
-from looks import looks
+from looks import face_of, looks
 
 from emc_gaze import CalibrationError, Screen, Target, Tracker
 from emc_gaze.calibration.clicks import Clicks
@@ -19,13 +20,11 @@ from emc_gaze.calibration.routines.report import calibration_report, validation_
 from emc_gaze.calibration.runner import Take
 from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.model import Model
-from emc_gaze.eyes.aperture import BlinkDetector, eye_aspect_ratio
-from emc_gaze.eyes.lids import LidWatch
+from emc_gaze.eyes import EyeState
 from emc_gaze.faces.face import cut_eye_region
-from emc_gaze.filters.smoother import Smoother
 from emc_gaze.gaze import Reason
 from emc_gaze.geometry.camera import DEFAULT_FOV_DEG
-from emc_gaze.settings import Settings
+from emc_gaze.geometry.mesh import EYE_CENTERS
 from emc_gaze.storage.samples import Sample
 from tools.web.build import MODELS
 from tools.web.constants import step_data
@@ -35,6 +34,13 @@ STEP_S = 1 / 30
 ASTRAY = 1  # the step at which the person looks elsewhere
 SCREENS = [{"width_px": 1920, "height_px": 1080}]
 SCREENS += [{"width_px": 1600, "height_px": 1000, "width_m": 0.33, "center_m": (0.01, 0.11, -0.01)}]
+
+
+def for_browser(face, rgb):
+    eyes = cut_eye_region(rgb, face.landmarks_px)  # The rows below it only cost time.
+    png = cv2.imencode(".png", rgb[: eyes.top_px + len(eyes.rgb), :, ::-1])[1]
+    encoded = {"png": base64.b64encode(png).decode(), "landmarks": face.landmarks_px.ravel().tolist()}
+    return encoded | {"imagePx": [640, 480], "fovDeg": DEFAULT_FOV_DEG}
 
 
 class Vectors:
@@ -84,13 +90,7 @@ class Vectors:
                 np.float32
             )
             self.faces.append(replace(face, landmarks_px=points_px, eye_region=cut_eye_region(rgb, points_px)))
-            # The rows below the eyes only cost time.
-            eyes = self.faces[-1].eye_region
-            png = cv2.imencode(".png", rgb[: eyes.top_px + len(eyes.rgb), :, ::-1])[1]
-            self.frames.append(
-                {"png": base64.b64encode(png).decode(), "landmarks": points_px.ravel().tolist()}
-                | {"imagePx": [640, 480], "fovDeg": DEFAULT_FOV_DEG}
-            )
+            self.frames.append(for_browser(self.faces[-1], rgb))
         return self._rows[key]
 
     def for_browser(self, model):
@@ -101,11 +101,10 @@ class Vectors:
             "frames": self.frames,
             "clicks": self.clicks,
             "screens": SCREENS,
-            "stepS": STEP_S,
         }
 
     def in_python(self, model, screen):
-        seen = [read_still(model, replace(face, stamp_s=row * STEP_S)) for row, face in enumerate(self.faces)]
+        seen = [read_still(model, replace(face, face_id=0, stamp_s=0.0)) for face in self.faces]
 
         def frame(row, point, index, phase):
             return Sample(face=self.faces[row], target=Target(point=point), target_index=index, phase=phase), seen[row]
@@ -119,23 +118,14 @@ class Vectors:
         )
         samples = [sample for take in takes for sample, _ in take.frames]
         profile = fit_profile(model, screen, samples)
-        smoother, blinks, learner = Smoother(Settings()), BlinkDetector(), Clicks(profile)
-        blinker = Smoother(Settings())
-        lids, doubts_rad = LidWatch(), [(entry.fine or entry.coarse).spread_rad[1] for entry in seen]
+        learner = Clicks(profile)
         return {
             "suspects": [fit.index for fit in profile.targets if fit.suspect],
-            "blinks": [blinks.update(eye_aspect_ratio(face.landmarks_px), STEP_S) for face in self.faces],
-            "lids": [lids.moving(doubt, STEP_S, blinking=row % 40 == 20) for row, doubt in enumerate(doubts_rad)],
             "accepted": [learner.add(tuple(click["point"]), [seen[click["row"]]]) for click in self.clicks],
             "reports": [asdict(calibration_report(profile, takes)), asdict(validation_report(profile, checks))],
             "gazes": {
                 "uncalibrated": gazes(None),
                 "calibrated": gazes(profile),
-                "smoothed": [smoother.update([gaze])[0] for gaze in gazes(profile)],
-                "smoothed through blinks": [
-                    blinker.update([replace(gaze, reason=Reason.BLINK) if row % 4 == 3 else gaze])[0]
-                    for row, gaze in enumerate(gazes(profile))
-                ],
                 "without pixels": gazes(fit_profile(model, screen, [sample.without_pixels() for sample in samples])),
                 "touched up": gazes(fit_profile(model, screen, samples + [sample for sample, _ in touch_up[0].frames])),
                 "after clicks": gazes(learner.profile()),
@@ -149,8 +139,9 @@ def vectors(built):
 
 
 def assert_same(ours, theirs):
-    """Every field that the browser has is Python's."""
+    """Each has every field of the other, but for the path of a recording, which the browser does not make."""
     if isinstance(ours, dict):
+        assert ours.keys() == theirs.keys() - {"path"}
         for name, value in ours.items():
             assert_same(value, theirs[name])
     elif isinstance(ours, list):
@@ -158,6 +149,20 @@ def assert_same(ours, theirs):
             assert_same(*pair)
     else:
         assert ours == pytest.approx(theirs, abs=0.01)
+
+
+def assert_same_gazes(ours, theirs, screen, stage):
+    worst = 0.0
+    for number, (own, gaze) in enumerate(zip(ours, theirs, strict=True)):
+        fields = {re.sub("[A-Z]", lambda letter: f"_{letter[0].lower()}", name): value for name, value in own.items()}
+        fields["origin"] = fields.pop("origin_m")
+        expected = asdict(gaze) | {"valid": gaze.valid, "reason": gaze.reason.name}
+        assert fields.keys() == expected.keys()
+        offset = np.subtract(fields.pop("point"), expected.pop("point"))
+        assert fields == {name: pytest.approx(value, abs=5e-4) for name, value in expected.items()}, (stage, number)
+        worst = max(worst, np.linalg.norm(offset * (1, screen.height_px / screen.width_px)))
+    print(f"{stage}: {len(ours)} faces, at most {100 * worst:.5f}% of the width")
+    assert worst < SCREEN_WIDTHS, stage
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -168,20 +173,66 @@ def test_browser_and_python_agree_to_a_thousandth_of_the_screen(name, vectors, o
         theirs = vectors.in_python(Model(name), screen)
         # The vectors reach the branches that matter.
         assert ASTRAY in theirs["suspects"]
-        assert {True, False} == set(theirs["accepted"]) == set(theirs["blinks"]) == set(theirs["lids"])
+        assert {True, False} == set(theirs["accepted"])
         assert {"OK", "BLINK", "EYES_TOO_SMALL"} <= {gaze.reason.name for gaze in theirs["gazes"]["calibrated"]}
 
         assert sorted(ours.pop("suspects")) == theirs["suspects"]
         for stage, gazes in ours.pop("gazes").items():
-            expected = theirs["gazes"][stage]
-            assert [gaze["reason"] for gaze in gazes] == [gaze.reason.name for gaze in expected]
-            offsets = np.subtract([gaze["point"] for gaze in gazes], [gaze.point for gaze in expected])
-            worst = np.linalg.norm(offsets * (1, screen.height_px / screen.width_px), axis=1).max()
-            print(f"{name}, {stage}: {len(gazes)} faces, at most {100 * worst:.5f}% of the width")
-            assert worst < SCREEN_WIDTHS, stage
-            rays = [[*gaze["originM"], *gaze["direction"], gaze["radiusRad"]] for gaze in gazes]
-            np.testing.assert_allclose(rays, [[*g.origin, *g.direction, g.radius_rad] for g in expected], atol=5e-4)
+            assert_same_gazes(gazes, theirs["gazes"][stage], screen, f"{name}, {stage}")
+        del theirs["gazes"], theirs["suspects"]
         assert_same(ours, theirs)
+
+
+def eventful_video():
+    """Pictures of a look, a blink, a wink, a covered eye, an absence and long closed eyes."""
+    table = looks()
+    middle, right, low = (table.images[table.at(point)] for point in [(0.5, 0.5), (0.9, 0.5), (0.5, 0.95)])
+    shut = table.images[table.closed]
+    face = face_of(table.at((0.5, 0.5)))
+
+    def with_eye(eye, instead, rgb):
+        centre_px = (EYE_CENTERS @ face.landmarks_px)[eye, :2].astype(int).tolist()
+        radii_px = int(0.25 * face.eye_span_px), int(0.18 * face.eye_span_px)
+        mask = cv2.ellipse(np.zeros(rgb.shape[:2], np.float32), centre_px, radii_px, 0, 0, 360, 1, -1)
+        mask = cv2.GaussianBlur(mask, (0, 0), 2)[..., None]
+        return (mask * instead + (1 - mask) * rgb).astype(np.uint8)
+
+    scenes = [(middle, 5), (right, 4), (low, 4), (middle, 5), (low, 1), (shut, 3), (middle, 8)]
+    scenes += [(with_eye(0, shut, middle), 5), (with_eye(0, shut, right), 4), (middle, 6)]
+    scenes += [(with_eye(1, 15, middle), 10), (middle, 6), (0 * middle, 1)]
+    scenes += [(middle, 4), (shut, 18), (right, 6)]
+    return [rgb for rgb, count in scenes for _ in range(count)]
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_browser_and_tracker_agree_through_a_blink_a_wink_a_covered_eye_and_closed_eyes(name, open_tab):
+    table, screen, calibrated_from = looks(), Screen(**SCREENS[0]), 9
+    tracker = Tracker(screen, name, mesh_period=1)  # as the browser meshes every frame
+    points = [step.point for step in routines.calibration("grid5")]
+    dots = [(*tracker.observe(rgb := table.images[table.at(point)]), rgb, point) for point in points]
+    steps, step, video = [], tracker.pipeline.step, []
+    tracker.pipeline.step = lambda faces: steps.append(step(faces)) or steps[-1]
+    for number, rgb in enumerate(eventful_video()):
+        if number == calibrated_from:
+            tracker.use_profile(tracker.calibrate((face, point) for face, _, point in dots))
+        tracker.process(rgb, number * STEP_S)
+        video.append({"stampS": number * STEP_S, "frame": for_browser(*tracker.faces, rgb) if tracker.faces else None})
+    data = {"model": name, "screen": SCREENS[0], "video": video, "calibratedFrom": calibrated_from}
+    data["dots"] = [{"frame": for_browser(face, rgb), "point": point} for face, rgb, point in dots]
+    ours = open_tab("blank.html").run("sequence.js", data)
+
+    assert [each is not None for each in ours] == [bool(step.faces) for step in steps]
+    ours, steps = [each for each in ours if each], [step for step in steps if step.faces]
+    eyes = [step.features[0].eyes for step in steps]
+    # The video reaches the branches that matter.
+    assert {Reason.OK, Reason.BLINK, Reason.EYES_HIDDEN, Reason.EYES_CLOSED} <= {step.raw[0].reason for step in steps}
+    assert (EyeState.SHUT, EyeState.OPEN) in eyes
+    assert (EyeState.OPEN, EyeState.UNSEEN) in eyes or not tracker.model.reads_pixels
+
+    assert [each["blinking"] for each in ours] == [step.faces[0].blinking for step in steps]
+    assert [each["eyes"] for each in ours] == [[state.name for state in pair] for pair in eyes]
+    assert_same_gazes([each["raw"] for each in ours], [step.raw[0] for step in steps], screen, f"{name}, raw")
+    assert_same_gazes([each["smoothed"] for each in ours], [step.gazes[0] for step in steps], screen, name)
 
 
 def mislabelled(vectors):

@@ -41,6 +41,7 @@ def test_a_machine_without_a_camera_is_told_so(open_tab, launch):
             b'{"format": "emc_gaze.model", "version": 99}',
             "not a model that this release",
         ),
+        ("models/multirate/model.json", b'{"kind": "face_network"}', "holds a face_network, which runs only in Python"),
     ],
 )
 def test_a_missing_or_damaged_model_is_named(built, open_tab, tmp_path, name, content, words):

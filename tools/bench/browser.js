@@ -50,7 +50,7 @@ async ({ models, tracked, warmUp, queries, wholeFrames, frames }) => {
     for (let row = 0; row < warmUp + wholeFrames; row++) {
       await timed(row < warmUp ? [] : frame[name], async () => {
         const image = await createImageBitmap(images[Math.abs((row % (2 * frames - 2)) - frames + 1)]);
-        const { seen } = await inference.call("see", name, image, camera.options.fovDeg);
+        const { seen } = await inference.call("see", name, image, camera.options.fovDeg, row / 30);
         return gazeOf(seen, screen, profiles[name]);
       });
     }

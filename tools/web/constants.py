@@ -19,11 +19,11 @@ from emc_gaze.settings import Settings
 # The browser knows each by the last part of its name.
 _MODULES = {
     "emc_gaze": "clock",
-    "emc_gaze.calibration": "calibrator clicks conductor ray runner",
+    "emc_gaze.calibration": "calibrator clicks conductor gaps ray runner",
     "emc_gaze.calibration.fit": "following head observations rls screen_fit touch_up",
     "emc_gaze.calibration.profiles": "profile",
     "emc_gaze.calibration.routines": "collection job report",
-    "emc_gaze.estimation": "model one_eye patches validity",
+    "emc_gaze.estimation": "estimator folders one_eye patches validity",
     "emc_gaze.eyes": "aperture falls state timing uncertainty watch",
     "emc_gaze.faces": "face",
     "emc_gaze.faces.backends": "litert",

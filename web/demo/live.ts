@@ -3,7 +3,7 @@
 import { type Face, type Frame, type Gaze, REASONS } from "../src/index.js";
 import { eyeSpanPx, landmarks, project } from "../src/maths/face.js";
 import { add, mean, quantile, sub, transpose, type Vec } from "../src/maths/matrix.js";
-import { estimator, live, mesh, seating } from "../src/python.js";
+import { face as FACE, live, mesh, seating } from "../src/python.js";
 
 const PROBE_PX = 24;
 const probe = new OffscreenCanvas(PROBE_PX, PROBE_PX).getContext("2d", { willReadFrequently: true })!;
@@ -27,7 +27,7 @@ function drawing(face: Face, { originM, direction, valid }: Gaze): object {
   const pupils = landmarks(face, mesh.PUPILS).map(inImage);
   const endM = add(originM, direction, Math.min(live.RAY_M, originM[2] / 2));
   const [nearestM, farthestM] = seating.DISTANCE_M;
-  const far = originM[2] > farthestM || eyeSpanPx(face) < 2 * estimator.MIN_EYE_SPAN_PX;
+  const far = originM[2] > farthestM || eyeSpanPx(face) < 2 * FACE.MIN_EYE_SPAN_PX;
   return {
     pupils,
     eyes: live.OUTLINES.map((outline) => landmarks(face, outline).map(inImage)),

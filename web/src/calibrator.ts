@@ -3,12 +3,14 @@
 import type { Inference } from "./inference.js";
 import { Job, type Outcome, type Request } from "./job.js";
 import { Clicks } from "./maths/clicks.js";
+import type { Seen } from "./maths/features.js";
 import type { Vec } from "./maths/matrix.js";
 import { fitAsLabelled, type Profile } from "./maths/profile.js";
 import { calibrator, conductor } from "./python.js";
 import type { Report } from "./report.js";
-import type { Cue, Seen } from "./runner.js";
+import type { Cue } from "./runner.js";
 import { readProfile, removeProfile, type Saved, writeProfile } from "./store.js";
+import type { Sight } from "./worker/main.js";
 
 export interface Calibration {
   /** The mean error on the targets, each left out of the fit in turn. */
@@ -38,9 +40,13 @@ export class Calibrator {
     return this.profile && { errorDeg: this.profile.errorDeg, name: this.#name, clicks, clickWeight };
   }
 
-  feed(seen: Seen | null, stampS: number): void {
+  get isRunning(): boolean {
+    return this.#job !== null;
+  }
+
+  feed({ seen, still }: Sight, stampS: number): void {
     this.#recent = [...this.#recent.slice(1 - calibrator.CLICK_FRAMES), [seen, nowS()]];
-    this.#job?.runner.feed(seen, stampS);
+    if (still || !seen) this.#job?.runner.feed(still, stampS);
   }
 
   async run(request: Request, timeScale: number, onCue: (cue: Cue) => void, signal: AbortSignal): Promise<Report> {

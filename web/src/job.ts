@@ -57,7 +57,7 @@ export class Job {
     if (!runner.done) return null;
     const redone = (old: Take): Take => {
       const take = runner.takes.find(({ step }) => step.index === old.step.index);
-      return take ? { ...take, redone: true } : old;
+      return take ? { ...take, attempts: old.attempts + 1 } : old;
     };
     return conclude(this.#kind, this.#kept.length ? this.#kept.map(redone) : runner.takes, this.#screen, this.inUse);
   }

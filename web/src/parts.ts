@@ -2,9 +2,8 @@
 
 export { Inference } from "./inference.js";
 export { conclude, Job } from "./job.js";
-export { BlinkDetector, eyeAspectRatio, LidWatch } from "./maths/blink.js";
 export { Clicks } from "./maths/clicks.js";
 export { gazeOf } from "./maths/gaze.js";
 export { cutEyeRegion } from "./maths/patches.js";
 export { fitAsLabelled, fitProfile } from "./maths/profile.js";
-export { Smoother } from "./maths/smoothing.js";
+export { GazeStream } from "./maths/stream.js";

@@ -17,6 +17,9 @@ export interface TargetReport extends Figures {
   index: number;
   name: string;
   point: Vec;
+  samples: number;
+  lost: number;
+  attempts: number;
   gaze_points: Mat;
   /** Empty for a good target. */
   problem: string;
@@ -65,7 +68,7 @@ export function validationReport(profile: Profile, takes: Take[]): Report {
   const counted = targets.filter((target) => target.accuracy_deg !== null);
   const limitDeg = Math.max(PY.BAD_ERROR_DEG, PY.BAD_RATIO * quantile(counted.map((target) => target.accuracy_deg!), 0.5));
   for (const target of counted) if (target.accuracy_deg! > limitDeg) target.problem = "The error is far above that of the other targets.";
-  const [redone, missed] = [takes.filter((take) => take.redone).length, targets.length - counted.length];
+  const [redone, missed] = [takes.filter((take) => take.attempts > 1).length, targets.length - counted.length];
   const notes = [];
   if (redone) notes.push(`${redone} of ${targets.length} targets were measured again; their last attempt counts.`);
   if (missed) notes.push(`${missed} of ${targets.length} targets gave no valid gaze, so the figures leave them out.`);
@@ -86,7 +89,8 @@ function summary(kind: Report["kind"], profile: Profile, takes: Take[], targets:
 
 function measure(profile: Profile, take: Take): TargetReport {
   const { index, name, point } = take.step;
-  const target = { index, name, point, problem: take.problem, gaze_points: [], ...figures(() => null) };
+  const { lost, attempts, problem } = take;
+  const target = { index, name, point, samples: take.samples.length, lost, attempts, problem, gaze_points: [], ...figures(() => null) };
   if (!take.samples.length) return target;
   const plane = truePlane(profile);
   const gazes = take.samples.map((sample) => gazeOf(sample, profile.screen, profile));

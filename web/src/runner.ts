@@ -1,7 +1,6 @@
 // Takes a person through the steps of emc_gaze/calibration/routines/plans.py. It never waits: frames and a clock drive it.
 
-import type { Face } from "./maths/face.js";
-import type { Features, ReadSample } from "./maths/features.js";
+import type { ReadSample, Seen } from "./maths/features.js";
 import { clamp, distance, median, mix, scale, sub, type Vec } from "./maths/matrix.js";
 import { collection, REASONS, runner as PY, SETTINGS } from "./python.js";
 
@@ -25,7 +24,7 @@ export interface Take {
   samples: ReadSample[];
   lost: number;
   problem: string;
-  redone: boolean;
+  attempts: number;
 }
 
 /** What to show now, as web/screens/target.js reads it. */
@@ -40,8 +39,6 @@ export interface Cue {
   instruction: string;
   obstacle: string;
 }
-
-export type Seen = Features & { face: Face };
 
 // A slow device gets this many frames for a target, however long they take.
 const FAIR_FRAMES = 3 * SETTINGS.samples_per_target;
@@ -136,7 +133,7 @@ export class Runner {
 
   #begin(nowS: number): void {
     const step = this.steps[this.takes.length];
-    this.takes.push({ step, samples: [], lost: 0, problem: "", redone: false });
+    this.takes.push({ step, samples: [], lost: 0, problem: "", attempts: 1 });
     this.#opensS = nowS + step.lead_s + this.#settleS;
     this.#frames = 0;
   }

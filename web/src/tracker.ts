@@ -5,17 +5,16 @@ import { type Calibration, Calibrator } from "./calibrator.js";
 import { frames, openCamera } from "./camera.js";
 import { Inference } from "./inference.js";
 import type { Request, Routine } from "./job.js";
-import { BlinkDetector, eyeAspectRatio, LidWatch } from "./maths/blink.js";
 import type { Face } from "./maths/face.js";
-import { type Gaze, gazeOf } from "./maths/gaze.js";
+import type { Gaze } from "./maths/gaze.js";
 import type { Screen } from "./maths/geometry.js";
 import type { Vec } from "./maths/matrix.js";
-import { Smoother } from "./maths/smoothing.js";
+import { GazeStream } from "./maths/stream.js";
 import { changed, DEFAULTS, type Options, requireKnown } from "./options.js";
 import { mountStage } from "./overlay.js";
-import { clock, ROUTINES } from "./python.js";
+import { ROUTINES } from "./python.js";
 import type { Report } from "./report.js";
-import type { Cue, Seen } from "./runner.js";
+import type { Cue } from "./runner.js";
 import { asTrackerError, type Status, statusOf, TrackerError } from "./status.js";
 
 export interface Frame {
@@ -186,27 +185,16 @@ export class GazeTracker {
   }
 
   async #track(signal: AbortSignal): Promise<void> {
-    const fresh = () => ({ blinks: new BlinkDetector(), lids: new LidWatch(), smoother: new Smoother() });
-    let [history, lastS] = [fresh(), -Infinity];
-    const follow = (seen: Seen, stampS: number): Gaze => {
-      let stepS = stampS - lastS;
-      if (!(stepS > 0 && stepS <= clock.MAX_GAP_S)) [history, stepS] = [fresh(), clock.NOMINAL_STEP_S];
-      lastS = stampS;
-      const blinking = history.blinks.update(eyeAspectRatio(seen.face), stepS);
-      const moving = history.lids.moving((seen.fine ?? seen.coarse).spreadRad[1], stepS, blinking);
-      if ((moving && seen.reason === "OK") || (blinking && seen.reason === "EYES_HIDDEN")) seen.reason = "BLINK";
-      const raw = gazeOf(seen, this.#screen, this.#calibrator.profile);
-      const smoothed = history.smoother.update(raw, stepS);
-      return this.#options.smoothing ? smoothed : raw;
-    };
+    const stream = new GazeStream();
     for await (const [image, stampS] of frames(this.video, signal)) {
       const { model, fovDeg } = this.#options;
-      const { seen, people } = await this.#inference.call("see", model, image, fovDeg);
+      const sight = await this.#inference.call("see", model, image, fovDeg, stampS, this.#calibrator.isRunning);
+      const { seen, people } = sight;
       signal.throwIfAborted();
       if (model !== this.#options.model) continue;
-      const gaze = seen && follow(seen, stampS);
+      const gaze = stream.update(seen, this.#screen, this.#calibrator.profile)?.[this.#options.smoothing ? "smoothed" : "raw"] ?? null;
       const point = gaze?.valid ? gaze.point : null;
-      this.#calibrator.feed(seen, stampS);
+      this.#calibrator.feed(sight, stampS);
       this.#overlay.stage.showGaze(this.#options.dot ? point : null, this.#screen, gaze?.calibrated);
       const clientPx = point && windowFromSurface([point[0], point[1]], this.#screen);
       this.#emit("frame", { stampS, gaze, clientPx, face: seen?.face ?? null, people });

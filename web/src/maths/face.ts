@@ -12,6 +12,8 @@ export interface EyeRegion {
   leftPx: number;
   topPx: number;
   widthPx: number;
+  /** The mean of its brightest colour, 0..255. Profiles of the first release have none. */
+  brightness?: number;
 }
 
 export interface Face {
@@ -20,6 +22,8 @@ export interface Face {
   imagePx: Vec;
   fovDeg: number;
   eyes: EyeRegion | null;
+  /** Whether the landmarks show lids that are shut or moving. */
+  blinking: boolean;
 }
 
 export interface HeadPose {

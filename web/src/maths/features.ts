@@ -1,8 +1,8 @@
 // What the networks say of a face, as in emc_gaze/estimation/features.py. Both branches read every frame.
 
-import { aperture as blink, estimator as PY, type REASONS, type TUNING } from "../python.js";
-import { eyeAspectRatio } from "./blink.js";
-import { eyeSpanPx, type Face, type HeadPose } from "./face.js";
+import type { REASONS, TUNING } from "../python.js";
+import type { EyeState } from "./eyes.js";
+import type { Face } from "./face.js";
 import { anglesOf, type Plane, positionM } from "./geometry.js";
 import { combine, type Mat, sub, type Vec } from "./matrix.js";
 
@@ -32,10 +32,17 @@ export type Tuning = typeof TUNING;
 
 export interface Features {
   tuning: Tuning;
+  faceId: number;
+  stampS: number;
   reason: Reason;
+  eyes: EyeState[];
   coarse: Reading;
   fine: Reading | null;
+  /** The coarse branch's own reading of this frame, if there is a fine one and both eyes are open. */
+  anchor: Reading | null;
 }
+
+export type Seen = Features & { face: Face };
 
 /** A face that looked at `point`. Frames of one look share an `index`. */
 export interface Sample {
@@ -47,12 +54,8 @@ export interface Sample {
 
 export type ReadSample = Sample & Features;
 
-export function reasonOf(face: Face, head: HeadPose, fine: Reading | null): Reason {
-  if (eyeSpanPx(face) < PY.MIN_EYE_SPAN_PX) return "EYES_TOO_SMALL";
-  if (head.viewFromHead[2][2] < Math.cos(PY.MAX_HEAD_TURN_RAD)) return "HEAD_TURNED";
-  if (eyeAspectRatio(face) < blink.SHUT_RATIO) return "BLINK";
-  return fine && fine.visibility < PY.MIN_VISIBILITY ? "EYES_HIDDEN" : "OK";
-}
+/** Whether the head's direction stands in for the gaze. */
+export const isHeadOnly = (reason: Reason): boolean => reason !== "OK" && reason !== "BLINK";
 
 export const originM = (reading: Reading): Vec => reading.headState.slice(0, 3);
 

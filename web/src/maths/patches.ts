@@ -11,6 +11,8 @@ export interface PatchLayout {
   m_per_px: number;
 }
 
+const BRIGHTNESS_ROW_STEP = 4;
+
 /** The eyes' surroundings, or null when they are outside the image. */
 export function cutEyeRegion(image: CanvasImageSource, face: Face): EyeRegion | null {
   const [centers, marginPx] = [transpose(eyeCentersPx(face)), FACE.EYE_MARGIN * eyeSpanPx(face)];
@@ -25,7 +27,11 @@ export function cutEyeRegion(image: CanvasImageSource, face: Face): EyeRegion | 
   const grey = new Uint8Array(widthPx * heightPx).map(
     (_, at) => (9798 * rgba[4 * at] + 19235 * rgba[4 * at + 1] + 3735 * rgba[4 * at + 2] + 16384) >> 15,
   );
-  return { grey, leftPx, topPx, widthPx };
+  const sums = [0, 0, 0];
+  for (let row = 0; row < heightPx; row += BRIGHTNESS_ROW_STEP) {
+    for (let at = 4 * row * widthPx; at < 4 * (row + 1) * widthPx; at++) if (at % 4 < 3) sums[at % 4] += rgba[at];
+  }
+  return { grey, leftPx, topPx, widthPx, brightness: Math.max(...sums) / widthPx / Math.ceil(heightPx / BRIGHTNESS_ROW_STEP) };
 }
 
 /** Both eyes (2, height, width), the image-left one first. */

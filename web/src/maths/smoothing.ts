@@ -1,6 +1,8 @@
 // The default smoothing, as in emc_gaze/filters. Here every reading is a new one.
 
-import { clock, fixation as PY, SETTINGS, smoother as smoothing } from "../python.js";
+import { clock, fixation as PY, SETTINGS, timing } from "../python.js";
+import { FrameClock } from "./clock.js";
+import { FallGuard } from "./falls.js";
 import type { Gaze } from "./gaze.js";
 import { combine, degrees, distance, dot, mix, quantile, scale, total, unit, type Vec } from "./matrix.js";
 
@@ -16,18 +18,16 @@ const apartRad = (a: Vec, b: Vec): number => distance(a.slice(0, 3), b.slice(0, 
 const shares = (values: Vec): Vec => scale(values, 1 / total(values));
 const measurement = ({ direction, point }: Gaze): Vec => [...direction, ...(point ?? [])];
 
-class FixationFilter {
+class Guesses {
   #stepsRad: Vec;
   #guesses: Guess[];
   #last: Vec;
   #estimate: Vec;
   #answer: Vec;
   #lastStepS = Infinity;
-  #fallingS = 0;
-  #beforeFall: [Guess[], Vec] | null = null;
 
   /** `before` filtered the same face, and knows how noisy it is. */
-  constructor(first: Vec, before: FixationFilter | null) {
+  constructor(first: Vec, before: Guesses | null) {
     this.#stepsRad = before ? before.#stepsRad : [PY.FIRST_STEP_RAD];
     this.#last = this.#estimate = this.#answer = first;
     this.#guesses = [{ mean: first, variance: this.#noiseVariance(1), weight: 1, ageS: clock.NOMINAL_STEP_S }];
@@ -40,7 +40,6 @@ class FixationFilter {
     this.#stepsRad = [...this.#stepsRad, apartRad(measured, this.#last)].slice(-PY.NOISE_FRAMES);
     [this.#last, this.#lastStepS] = [measured, stepS];
 
-    const before = this.#beforeFall ?? [this.#guesses, this.#estimate];
     const stays = Math.exp(-PY.SACCADES_HZ * frameS);
     const wander = (SETTINGS.fixation_drift_deg / degrees(1)) ** 2 * stepS;
     const older = this.#guesses.map(({ mean, variance, weight, ageS }) => ({
@@ -58,22 +57,11 @@ class FixationFilter {
     const votes = shares(weights.map((weight) => weight ** 2));
     this.#estimate = combine(votes, kept.map(({ mean }) => mean));
 
-    const [acrossRad, downRad] = [0, 1].map((axis) => this.#estimate[axis] - this.#answer[axis]);
-    this.#fallingS = downRad > Math.max(PY.FALL_RAD, PY.FALL_SLOPE * Math.abs(acrossRad)) ? this.#fallingS + stepS : 0;
-    this.#beforeFall = this.#fallingS > 0 && this.#fallingS < PY.FALL_S ? before : null;
-    if (this.#beforeFall) return this.#answer;
-
     const settled = dot(votes, kept.map(({ ageS }) => ageS)) / PY.SETTLING_S;
     const slack = (PY.SLACK * caution * settled) ** 2 * noise;
     const apart = apartRad(this.#answer, this.#estimate) ** 2;
     if (apart > slack) this.#answer = mix(this.#estimate, this.#answer, slack / apart);
     return this.#answer;
-  }
-
-  /** The eyes cannot be read now, so a fall that has just begun was the lids'. */
-  loseSight(): void {
-    if (this.#beforeFall) [this.#guesses, this.#estimate] = this.#beforeFall;
-    [this.#beforeFall, this.#fallingS] = [null, 0];
   }
 
   #noiseVariance(caution: number): number {
@@ -89,32 +77,56 @@ function updated({ mean, variance, weight, ageS }: Guess, measured: Vec, noise: 
   return { mean: mix(mean, measured, gain), variance: gain * noise, weight: weight * likelihood, ageS };
 }
 
-/** Invalid frames never enter the filter. */
-export class Smoother {
-  #last: Gaze | null = null;
-  #filter: FixationFilter | null = null;
-  #ageS = 0;
+/** Ray and point are averaged with the same weights, so that they stay in step. */
+class FixationFilter {
+  #guesses: Guesses;
 
-  update(gaze: Gaze, stepS: number): Gaze {
-    const ageS = (this.#ageS += stepS);
-    const last = ageS <= Math.max(smoothing.HOLD_S, stepS) ? this.#last : (this.#last = null);
-    if (!gaze.valid) {
-      this.#filter?.loseSight();
-      const holds = last && (gaze.reason === "BLINK" || gaze.reason === "EYES_HIDDEN");
-      return holds ? { ...gaze, point: last.point, direction: last.direction } : gaze;
+  constructor(public last: Gaze) {
+    this.#guesses = new Guesses(measurement(last), null);
+  }
+
+  update(gaze: Gaze, stepS: number): void {
+    if (!gaze.point !== !this.last.point) {
+      [this.last, this.#guesses] = [gaze, new Guesses(measurement(gaze), this.#guesses)];
+      return;
     }
-    this.#ageS = 0;
-    const continues = last?.calibrated === gaze.calibrated;
-    if (!last || !continues || !this.#filter || !gaze.point !== !last.point) {
-      this.#filter = new FixationFilter(measurement(gaze), continues ? this.#filter : null);
-      return (this.#last = gaze);
-    }
-    const estimate = this.#filter.update(measurement(gaze), ageS);
-    return (this.#last = {
+    const estimate = this.#guesses.update(measurement(gaze), stepS);
+    this.last = {
       ...gaze,
       point: gaze.point && estimate.slice(3),
-      originM: mix(last.originM, gaze.originM, 1 / (1 + 1 / (2 * Math.PI * smoothing.ORIGIN_CUTOFF_HZ * ageS))),
+      originM: mix(this.last.originM, gaze.originM, 1 / (1 + 1 / (2 * Math.PI * PY.ORIGIN_CUTOFF_HZ * stepS))),
       direction: unit(estimate.slice(0, 3)),
-    });
+    };
+  }
+}
+
+const aimedAs = (gaze: Gaze, { point, direction }: Gaze): Gaze => ({ ...gaze, point, direction });
+
+/** Invalid frames never enter the filter, nor do those of falling lids. */
+export class Smoother {
+  #clock = new FrameClock();
+  #filter: FixationFilter | null = null;
+  #guard = new FallGuard();
+  /** Since the last valid gaze. */
+  #ageS = 0;
+
+  update(gaze: Gaze): Gaze {
+    const stepS = this.#clock.stepS(gaze.stampS);
+    this.#ageS += stepS ?? Infinity;
+    // A slow camera's frames are all older than a blink, and must still be smoothed.
+    if (this.#ageS > Math.max(timing.LONGEST_BLINK_S, stepS ?? 0) || this.#filter?.last.faceId !== gaze.faceId) this.#filter = null;
+    const filter = this.#filter;
+    if (!gaze.valid) {
+      this.#ageS += this.#guard.loseSight();
+      return filter && (gaze.reason === "BLINK" || gaze.reason === "EYES_HIDDEN") ? aimedAs(gaze, filter.last) : gaze;
+    }
+    if (filter?.last.calibrated !== gaze.calibrated) {
+      [this.#filter, this.#guard, this.#ageS] = [new FixationFilter(gaze), new FallGuard(), 0];
+      return gaze;
+    }
+    const sure = this.#guard.passed(gaze, this.#ageS, filter.last);
+    this.#ageS = 0;
+    for (const [each, sinceS] of sure) filter.update(each, sinceS);
+    return sure.length ? filter.last : aimedAs(gaze, filter.last);
   }
 }

@@ -33,6 +33,6 @@ export function findFaces(landmarker: FaceLandmarker, image: ImageBitmap, fovDeg
   return landmarker
     .detectForVideo(image, ++frameNumber)
     .faceLandmarks.map((points) => new Float32Array(points.flatMap(({ x, y, z }) => [x * width, y * height, z * width])))
-    .map((landmarksPx) => ({ landmarksPx, imagePx: [width, height], fovDeg, eyes: null }))
+    .map((landmarksPx) => ({ landmarksPx, imagePx: [width, height], fovDeg, eyes: null, blinking: false }))
     .sort((first, second) => eyeSpanPx(second) - eyeSpanPx(first));
 }

@@ -2,15 +2,26 @@
 
 import type { FaceLandmarker } from "@mediapipe/tasks-vision";
 
+import { FrameClock } from "../maths/clock.js";
 import type { Face } from "../maths/face.js";
+import type { Seen } from "../maths/features.js";
 import { cutEyeRegion } from "../maths/patches.js";
-import type { Seen } from "../runner.js";
 import { asTrackerError } from "../status.js";
+import { Estimator, readStill } from "./estimator.js";
 import { findFaces, openLandmarker } from "./landmarks.js";
-import { type Model, openModel, read, THREADS } from "./model.js";
+import { type Model, openModel, THREADS } from "./model.js";
 
 const models = new Map<string, Model>();
 let landmarker: FaceLandmarker | undefined;
+let estimator: Estimator | null = null;
+const clock = new FrameClock();
+let faceId = 0;
+
+export interface Sight {
+  seen: Seen | null;
+  /** The same face as calibration reads it, if that was asked for. */
+  still: Seen | null;
+}
 
 async function modelNamed(name: string): Promise<Model> {
   if (!models.has(name)) models.set(name, await openModel(name));
@@ -25,20 +36,26 @@ const calls = {
     return THREADS;
   },
 
-  /** Pixels that the model does not read are dropped, so that no profile keeps them. */
-  async read(name: string, given: Face): Promise<Seen> {
-    const model = await modelNamed(name);
-    const face = model.fine ? given : { ...given, eyes: null };
-    return { face, ...(await read(model, face)) };
+  async read(name: string, face: Face): Promise<Seen> {
+    return readStill(await modelNamed(name), face);
   },
 
-  /** The largest face of a video's next frame. */
-  async see(name: string, image: ImageBitmap, fovDeg: number): Promise<{ seen: Seen | null; people: number }> {
+  /** The face of a video's next frame, or null for a frame with none. */
+  async follow(name: string, face: Face | null, stampS: number, withStill = false): Promise<Sight> {
+    if (!face) return { seen: null, still: (estimator = null) };
+    const model = await modelNamed(name);
+    if (clock.stepS(stampS) === null) faceId++;
+    if (estimator?.model !== model || estimator.faceId !== faceId) estimator = new Estimator(model, faceId);
+    return estimator.update(face, stampS, withStill);
+  },
+
+  /** Follows the largest face of a video's next frame. */
+  async see(name: string, image: ImageBitmap, fovDeg: number, stampS: number, withStill = false): Promise<Sight & { people: number }> {
     await calls.prepare(name);
     const faces = findFaces(landmarker!, image, fovDeg);
     const eyes = faces.length && (await modelNamed(name)).fine ? cutEyeRegion(image, faces[0]) : null;
     image.close();
-    return { seen: faces.length ? await calls.read(name, { ...faces[0], eyes }) : null, people: faces.length };
+    return { ...(await calls.follow(name, faces.length ? { ...faces[0], eyes } : null, stampS, withStill)), people: faces.length };
   },
 };
 

@@ -2,11 +2,11 @@
 
 import { env, InferenceSession, Tensor } from "onnxruntime-web/wasm";
 
-import { type Face, fitHead, type HeadPose, yawPitchRoll } from "../maths/face.js";
-import { type Features, type Priors, type Reading, reasonOf, type Tuning } from "../maths/features.js";
+import { type Face, type HeadPose, yawPitchRoll } from "../maths/face.js";
+import type { Features, Priors, Reading, Tuning } from "../maths/features.js";
 import { clamp } from "../maths/matrix.js";
 import { cutPatches, type PatchLayout } from "../maths/patches.js";
-import { model as PY, TUNING } from "../python.js";
+import { folders as PY, TUNING } from "../python.js";
 import { TrackerError } from "../status.js";
 import { load, locate } from "./files.js";
 
@@ -18,12 +18,18 @@ interface Entry {
 interface Manifest {
   format: string;
   version: number;
+  kind?: string;
   head?: string;
   tuning?: Partial<Tuning>;
   branches: { coarse: Entry; fine?: Entry };
 }
 
-type Branch = Entry & { session: InferenceSession };
+export type Branch = Entry & { session: InferenceSession };
+
+export interface Posed {
+  face: Face;
+  head: HeadPose;
+}
 
 export interface Model {
   tuning: Tuning;
@@ -39,6 +45,10 @@ env.wasm.wasmPaths = { mjs: locate("runtime/ort.js"), wasm: locate("runtime/ort.
 export async function openModel(name: string): Promise<Model> {
   const folder = `models/${name}`;
   const manifest: Manifest = await load(`${folder}/model.json`, (content) => JSON.parse(new TextDecoder().decode(content)));
+  if (manifest.kind !== undefined) {
+    const message = `${folder} holds a ${manifest.kind}, which runs only in Python. The browser needs a model of emc-gaze-train's own.`;
+    throw new TrackerError("no-model", message);
+  }
   if (manifest.format !== PY.MODEL_FORMAT || manifest.version > PY.MODEL_VERSION || (manifest.head ?? "ray") !== "ray") {
     throw new TrackerError("no-model", `${folder} is not a model that this release can track with. Export it again.`);
   }
@@ -51,18 +61,32 @@ export async function openModel(name: string): Promise<Model> {
   return { tuning, coarse: await open("coarse", coarse), fine: fine ? await open("fine", fine) : null };
 }
 
-export async function read(model: Model, face: Face): Promise<Features> {
-  const head = fitHead(face);
-  const coarse = await readBranch(model.coarse, face, head);
-  const fine = model.fine && face.eyes ? await readBranch(model.fine, face, head) : null;
-  return { reason: reasonOf(face, head, fine), tuning: model.tuning, coarse, fine };
+/** Both branches on one frame, before their validity is judged. */
+export async function read(model: Model, posed: Posed): Promise<Features> {
+  const coarse = await readBranch(model.coarse, posed);
+  const fine = model.fine && posed.face.eyes ? await readBranch(model.fine, posed) : null;
+  return { faceId: 0, stampS: 0, reason: "OK", eyes: ["OPEN", "OPEN"], tuning: model.tuning, coarse, fine, anchor: fine && coarse };
 }
 
-async function readBranch({ session, priors, patches: layout }: Branch, face: Face, head: HeadPose): Promise<Reading> {
+/** A patch for each eye. */
+export function patchesOf({ patches: layout }: Branch, { face, head }: Posed): Uint8Array[] {
+  const both = cutPatches(face, head, face.eyes!, layout!);
+  return [both.subarray(0, both.length / 2), both.subarray(both.length / 2)];
+}
+
+/** `patches` stand in for the face's own. */
+export async function readBranch(branch: Branch, posed: Posed, patches?: Uint8Array[]): Promise<Reading> {
+  const [{ session, priors, patches: layout }, { head }] = [branch, posed];
   const inputs: Record<string, () => Tensor> = {
     landmarks_m: () => new Tensor("float32", head.shapeM.flat(), [1, head.shapeM.length, 3]),
     head_angles_rad: () => new Tensor("float32", yawPitchRoll(head.viewFromHead), [1, 3]),
-    patches: () => new Tensor("uint8", cutPatches(face, head, face.eyes!, layout!), [1, 2, layout!.height_px, layout!.width_px]),
+    patches: () => {
+      const [left, right] = patches ?? patchesOf(branch, posed);
+      const joined = new Uint8Array(2 * left.length);
+      joined.set(left);
+      joined.set(right, left.length);
+      return new Tensor("uint8", joined, [1, 2, layout!.height_px, layout!.width_px]);
+    },
   };
   const outputs = await session.run(Object.fromEntries(session.inputNames.map((name) => [name, inputs[name]()])));
   const output = (name: string): number[] => Array.from(outputs[name].data as Float32Array);
