@@ -129,7 +129,7 @@
     # How long attention outlasts closed eyes or a hidden face. (0 to 10)
     attention_hold_s: 0.6
     # A fixation lasts while the gaze stays this near its mean. (0.1 to 20)
-    fixation_radius_deg: 2.0
+    fixation_radius_deg: 1.0
     # The shortest fixation. (0.01 to 5)
     fixation_min_s: 0.1
 

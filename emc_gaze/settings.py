@@ -176,7 +176,7 @@ class Settings:
         0.6, "smoother", "How long attention outlasts closed eyes or a hidden face.", within=(0.0, 10.0)
     )
     fixation_radius_deg: float = setting(
-        2.0, "smoother", "A fixation lasts while the gaze stays this near its mean.", within=(0.1, 20.0)
+        1.0, "smoother", "A fixation lasts while the gaze stays this near its mean.", within=(0.1, 20.0)
     )
     fixation_min_s: float = setting(0.1, "smoother", "The shortest fixation.", within=(0.01, 5.0))
 

@@ -25,11 +25,13 @@ from emc_gaze_training.evaluation.methods import CENTRE_NAME, Method, ScreenCent
 from tools.bench.attention import attention_tables
 from tools.bench.bags import bags_table
 from tools.bench.contact import contact_tables
+from tools.bench.fixations import fixations_table
 from tools.bench.footage import back_and_forth
 from tools.bench.identity import identity_table
 from tools.bench.parts import parts_table
 from tools.bench.real import real_tables
 from tools.bench.speed import speed_tables
+from tools.bench.study import study_table
 from tools.bench.video import PEOPLE, video_table
 
 MODELS = ("multirate", "lipe", "emc")
@@ -48,6 +50,8 @@ class Part(str, Enum):
     ATTENTION = "attention"
     CONTACT = "contact"
     BAGS = "bags"
+    STUDY = "study"
+    FIXATIONS = "fixations"
     BROWSER = "browser"
 
 
@@ -85,6 +89,10 @@ def _measure(part: Part, shared: Path, folder: Path) -> Iterator[Block | None]:
         yield from contact_tables(shared) if shared.is_dir() else [Paragraph(f"Eye contact: no {shared}.")]
     elif part is Part.BAGS:
         yield bags_table(folder)
+    elif part is Part.STUDY:
+        yield study_table(folder)
+    elif part is Part.FIXATIONS:
+        yield fixations_table(shared) if shared.is_dir() else Paragraph(f"Fixations: no {shared}.")
     elif part is Part.VIDEO:
         yield video_table(_rendered("benchmark", PEOPLE, shared, folder))
     else:
