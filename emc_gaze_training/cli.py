@@ -9,6 +9,7 @@ from emc_gaze_training.commands.finetune import finetune
 from emc_gaze_training.commands.get_head import get_head
 from emc_gaze_training.commands.label import label
 from emc_gaze_training.commands.mpii import mpii
+from emc_gaze_training.commands.portraits import get_portraits, reaim
 from emc_gaze_training.commands.render import render
 from emc_gaze_training.commands.render_bag import render_bag
 from emc_gaze_training.commands.render_eyes import render_eyes
@@ -17,8 +18,9 @@ from emc_gaze_training.commands.train import export, pack, train
 
 
 def main() -> None:
-    making = (get_head, render, render_eyes, render_bag, pack, label, train, finetune, export, combine)
+    data = (get_head, render, render_eyes, render_bag, get_portraits, reaim, pack, label)
+    models = (train, finetune, export, combine, evaluate, study, mpii, report)
     try:
-        run_commands("Render people, and train and export gaze models.", *making, evaluate, study, mpii, report)
+        run_commands("Render people, and train and export gaze models.", *data, *models)
     except ModuleNotFoundError as error:
         sys.exit(f"Error: {error}. This command needs the `train` extra. In a clone, run: pip install '.[train]'")

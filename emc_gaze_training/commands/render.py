@@ -11,7 +11,9 @@ from rich.progress import track
 
 def render(
     out: Annotated[Path, typer.Argument(help="Folder for the session files.", file_okay=False)],
-    plan: Annotated[str, typer.Option(help="training, validation, benchmark[-basic] or protocol[-test].")] = "training",
+    plan: Annotated[
+        str, typer.Option(help="training, validation, benchmark[-basic], protocol[-test] or wide[-test].")
+    ] = "training",
     people: Annotated[int, typer.Option(help="How many people.", min=1)] = 30,
     first: Annotated[int, typer.Option(help="The number of the first person.", min=0)] = 0,
     backend: Annotated[str, typer.Option(help="Landmarks: mediapipe, litert or mixed.")] = "mediapipe",

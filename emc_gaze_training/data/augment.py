@@ -12,6 +12,7 @@ from emc_gaze.estimation.patches import PatchLayout
 
 _NEW_LIGHT_SHARE = 0.35
 _COVERED_SHARE = 0.02
+_ONE_EYE_SHARE = 0.02  # for each eye
 
 
 def crop_patches(patches: Tensor, layout: PatchLayout) -> Tensor:
@@ -68,6 +69,9 @@ def augment_patches(patches: Tensor, layout: PatchLayout, support: int, strength
     cover = torch.rand_like(normal(True)) * (0.2 * field(True, 3, 3) + 0.1 * normal(True) * field(True, 6, 8)).exp()
     hidden = covered | one_covered
     pixels = torch.where(hidden, cover + torch.randn_like(pixels) * 0.005, pixels)
+    # The runtime reads one eye alone by giving its patch in both places.
+    replaced = chance(_ONE_EYE_SHARE, True, eyes=2) & is_query
+    pixels, hidden = (torch.where(replaced, values.flip(2), values) for values in (pixels, hidden))
     return pixels.clamp(0, 1) * 255, hidden.all(dim=2).flatten(1)
 
 

@@ -104,7 +104,7 @@ class BranchLearner(nn.Module):
         misses_rad = sizes_rad.detach() - radii_rad
         losses = taught | {
             "query": _mean(_rounded(sizes_rad[..., 1], weights.knee_rad), counted[..., 1]),
-            "direction": _mean(sizes_rad[..., 0], counted[..., 0]),
+            "direction": _mean(_length(output.angles_rad - episodes.columns["gaze_rad"]), visible),
             "spread": _mean(torch.maximum(COVERAGE * misses_rad, (COVERAGE - 1) * misses_rad), counted),
             "visibility": F.binary_cross_entropy_with_logits(output.visibility_logit, visible.float()),
         }

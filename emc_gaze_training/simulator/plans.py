@@ -33,6 +33,7 @@ _IMAGE_SIZES = {(640, 480): 80, (1280, 720): 11, (320, 240): 9}
 # A face smaller than this is seldom found.
 _LEAST_PX_PER_M = 220
 _HALF_BLINK_SHARE = 0.07
+WIDE_LOOKS_DEG = {"left": (30, 0), "right": (-30, 0), "up": (0, 30), "down": (0, -30)}  # from the lens
 
 
 def plan_sitting(plan: str, index: int, *, head: Path | None = None) -> Sitting:
@@ -143,10 +144,10 @@ def _balanced_person(seed: str, index: int, head: Path | None) -> Person:
     return make_person(seed, head=head, skin_tone=skin_tone, lid_shape=lid_shape, glasses=index % 3 == 2)
 
 
-def _calibrated_at_plain_desk(seed: str, index: int, head: Path | None, light: str | None = None) -> Sitting:
+def _at_plain_desk(seed: str, index: int, head: Path | None, light: str | None = None) -> Sitting:
     random = stream(seed, "plan")
     screen, seat = plain_desk(random)
-    sitting = Sitting(
+    return Sitting(
         person=_balanced_person(seed, index, head),
         scene=make_scene(seed, Intrinsics.from_fov(640, 480, random.uniform(55, 70)), screen=screen, light=light),
         screen=screen,
@@ -154,6 +155,27 @@ def _calibrated_at_plain_desk(seed: str, index: int, head: Path | None, light: s
         random=random,
         traits={"desk": "above"},
     )
+
+
+def _wide(seed: str, index: int, head: Path | None) -> Sitting:
+    """Each of the wide looks twice: made mostly by the eyes, and shared evenly with the head."""
+    sitting = replace(_at_plain_desk(seed, index, head), camera_known=True, face_only=True)
+    origin_m = np.asarray(sitting.seat.origin_m)
+    to_camera_deg = bearing_deg(-origin_m)
+    for phase, offset_deg in WIDE_LOOKS_DEG.items():
+        gaze = head_rotation(*to_camera_deg) @ facing(*offset_deg)
+        target_m = origin_m + gaze * np.linalg.norm(origin_m)
+        for head_share in (0.2, 0.5):
+            head_deg = np.append(to_camera_deg + np.multiply(offset_deg, head_share), 0) + sitting.random.normal(
+                0, 4, 3
+            )
+            pose = Pose(origin_m=origin_m, looks_at_m=target_m, head_rotation=head_rotation(*head_deg))
+            sitting.add(phase, Target(position_m=tuple(target_m)), [pose])
+    return sitting
+
+
+def _calibrated_at_plain_desk(seed: str, index: int, head: Path | None, light: str | None = None) -> Sitting:
+    sitting = _at_plain_desk(seed, index, head, light)
     for point in grid(9):
         sitting.hold("grid", point, 5)
     return sitting
@@ -212,4 +234,6 @@ PLANS: dict[str, Callable[[str, int, Path | None], Sitting]] = {
     "benchmark-basic": _basic_benchmark,
     "protocol": _protocol,
     "protocol-test": _protocol,
+    "wide": _wide,
+    "wide-test": _wide,
 }
