@@ -15,11 +15,12 @@ from emc_gaze_training.commands.render_bag import render_bag
 from emc_gaze_training.commands.render_eyes import render_eyes
 from emc_gaze_training.commands.study import study
 from emc_gaze_training.commands.train import export, pack, train
+from emc_gaze_training.commands.tune import tune
 
 
 def main() -> None:
     data = (get_head, render, render_eyes, render_bag, get_portraits, reaim, pack, label)
-    models = (train, finetune, export, combine, evaluate, study, mpii, report)
+    models = (train, finetune, export, combine, tune, evaluate, study, mpii, report)
     try:
         run_commands("Render people, and train and export gaze models.", *data, *models)
     except ModuleNotFoundError as error:

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from emc_gaze.errors import ModelError
 from emc_gaze.estimation.model import MODEL_FORMAT, MODEL_VERSION, OUTPUTS, Model, Priors
+from emc_gaze.estimation.tuning import Tuning
 from emc_gaze.geometry.mesh import GRAPH_NODES
 from emc_gaze_training.config import Config
 from emc_gaze_training.meta.checkpoint import Checkpoint
@@ -35,7 +36,7 @@ class Deployed(nn.Module):
         return output.angles_rad, output.embedding, output.pixels, spread_rad, output.visibility_logit.sigmoid()
 
 
-def export_model(checkpoint: Checkpoint, folder: Path) -> None:
+def export_model(checkpoint: Checkpoint, folder: Path, tuning: Tuning | None = None) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     entries = {}
     for name, branch in checkpoint.learner().branches.items():
@@ -47,9 +48,19 @@ def export_model(checkpoint: Checkpoint, folder: Path) -> None:
             "log_priors": {prior: value.item() for prior, value in branch.ridge.logs.items()},
         }
     manifest = {"format": MODEL_FORMAT, "version": MODEL_VERSION, "branches": entries}
+    manifest["tuning"] = asdict(tuning or Tuning())
     if (coarse := checkpoint.config.coarse).head == "screen":
         manifest |= {"head": coarse.head, "ridge_lambda": coarse.ridge_lambda}
     (folder / "model.json").write_text(json.dumps(manifest | {"config": checkpoint.config.to_dict()}, indent=1) + "\n")
+
+
+def copy_model(model: Model, folder: Path, tuning: Tuning) -> None:
+    """The same weights with another tuning. `folder` may be the model's own."""
+    manifest = json.loads((model.folder / "model.json").read_bytes()) | {"tuning": asdict(tuning)}
+    contents = {f"{name}.onnx": getattr(model, name).content for name in manifest["branches"]}
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in (contents | {"model.json": (json.dumps(manifest, indent=1) + "\n").encode()}).items():
+        (folder / name).write_bytes(content)
 
 
 def import_model(model: Model) -> Checkpoint:

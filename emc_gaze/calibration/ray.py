@@ -19,7 +19,8 @@ _MEAN_ERROR = math.sqrt(math.pi / 2)  # and its mean length is this many
 # Calibration makes the point right. The ray also depends on where the screen and the eyes truly are.
 _GEOMETRY_RAD = 0.016
 _CLEARLY_VISIBLE = 0.7
-_WIDE_YAW_RAD = 0.4  # where `Tuning.yaw_stretch` applies in full
+_WIDE_RAD = 0.4  # where a stretch of `Tuning` applies in full
+_LEFT_BY_FEW_TARGETS = 0.8  # of the uncalibrated radius: one or two looks mend only an offset
 _HEAD_ONLY_RADIUS_RAD = math.radians(30)
 
 
@@ -31,6 +32,10 @@ def gaze_from_features(features: Features, screen: Screen, profile: Profile | No
         direction, radius_rad = head_direction, _HEAD_ONLY_RADIUS_RAD
     else:
         direction, radius_rad = _blend(features, profile, gap)
+        # One target tells a person's offset, but not their gain.
+        if profile is None or len(profile.targets) == 1:
+            about_rad = (profile.fine or profile.coarse).middle_rad if profile else np.zeros(2)
+            direction = _stretched(direction, features.coarse.optical_from_view, features.tuning, about_rad)
     return Gaze(
         face_id=features.face_id,
         stamp_s=features.stamp_s,
@@ -49,8 +54,7 @@ def branch_gap(features: Features, profile: Profile | None) -> Array | None:
     coarse_head, fine_head = _heads(profile)
     if features.fine is None or features.anchor is None:
         return None
-    tuning = features.tuning
-    return np.asarray(_direction(features.anchor, coarse_head, tuning) - _direction(features.fine, fine_head, tuning))
+    return np.asarray(_direction(features.anchor, coarse_head) - _direction(features.fine, fine_head))
 
 
 def _heads(profile: Profile | None) -> tuple[RidgeHead | None, RidgeHead | None]:
@@ -61,21 +65,29 @@ def _blend(features: Features, profile: Profile | None, gap: Array | None) -> tu
     (coarse_head, fine_head), tuning = _heads(profile), features.tuning
     # A profile made without eye pixels has no fine head, and calibrated coarse beats uncalibrated fine.
     if features.fine is None or (profile is not None and fine_head is None):
-        return _direction(features.coarse, coarse_head, tuning), _radius_rad(features.coarse, coarse_head, profile)
-    direction = _direction(features.fine, fine_head, tuning)
+        return _direction(features.coarse, coarse_head), _radius_rad(features.coarse, coarse_head, profile, tuning)
+    direction = _direction(features.fine, fine_head)
     if features.coarse_weight:
-        anchor = _direction(features.anchor, coarse_head, tuning) if features.anchor else direction
-        direction = direction + features.coarse_weight * (_direction(features.coarse, coarse_head, tuning) - anchor)
-    if gap is not None or (gap := branch_gap(features, profile)) is not None:
-        direction = direction + tuning.coarse_share * gap
-    radius_rad = _radius_rad(features.fine, fine_head, profile)
+        anchor = _direction(features.anchor, coarse_head) if features.anchor else direction
+        direction = direction + features.coarse_weight * (_direction(features.coarse, coarse_head) - anchor)
+    if gap is None and (gap := branch_gap(features, profile)) is None:
+        gap = np.zeros(3)
+    across = features.fine.optical_from_view[:, 0]
+    yaw_gap_rad = float(gap @ across)
+    pitch_gap = gap - yaw_gap_rad * across
+    direction = direction + tuning.coarse_share * yaw_gap_rad * across + tuning.coarse_pitch_share * pitch_gap
+    radius_rad = _radius_rad(features.fine, fine_head, profile, tuning)
     if profile is None:
-        radius_rad += tuning.coarse_radius_share * (_radius_rad(features.coarse, None, None) - radius_rad)
+        radius_rad += tuning.coarse_radius_share * (_radius_rad(features.coarse, None, None, tuning) - radius_rad)
+        pitch_gap_rad = math.hypot(*pitch_gap.tolist())
+        radius_rad = math.hypot(
+            radius_rad, tuning.yaw_gap_radius * yaw_gap_rad, tuning.pitch_gap_radius * pitch_gap_rad
+        )
     return unit(direction), radius_rad
 
 
-def _direction(reading: Reading, head: RidgeHead | None, tuning: Tuning) -> Array:
-    angles_rad = head.correct(reading) if head else _stretched(reading.angles_rad, tuning.yaw_stretch)
+def _direction(reading: Reading, head: RidgeHead | None) -> Array:
+    angles_rad = head.correct(reading) if head else reading.angles_rad
     if head and reading.visibility < _CLEARLY_VISIBLE:
         # Lids that close read as a wild look down. With little to go on, the middle of the targets is the better guess.
         angles_rad = head.middle_rad + (angles_rad - head.middle_rad) * (reading.visibility / _CLEARLY_VISIBLE) ** 2
@@ -83,15 +95,24 @@ def _direction(reading: Reading, head: RidgeHead | None, tuning: Tuning) -> Arra
     return direction
 
 
-def _stretched(angles_rad: Array, yaw_stretch: float) -> Array:
-    yaw_rad, pitch_rad = angles_rad.tolist()
-    return np.array([yaw_rad * (1 + yaw_stretch * min(abs(yaw_rad) / _WIDE_YAW_RAD, 1)), pitch_rad])
+def _stretched(direction: Array, optical_from_view: Array, tuning: Tuning, about_rad: Array) -> Array:
+    """Angles near `about_rad` stay nearly as they are, so that a look into the lens is not made noisier."""
+    x, y, z = (direction @ optical_from_view).tolist()
+    yaw_rad, pitch_rad = math.atan2(x, -z) - about_rad[0], math.atan2(-y, math.hypot(x, z)) - about_rad[1]
+    pitch_stretch = tuning.up_stretch if pitch_rad > 0 else tuning.down_stretch
+    angles_rad = [
+        angle_rad + stretch * angle_rad * min(abs(angle_rad) / _WIDE_RAD, 1)
+        for angle_rad, stretch in ((yaw_rad, tuning.yaw_stretch), (pitch_rad, pitch_stretch))
+    ]
+    return np.asarray(optical_from_view @ direction_from_angles(about_rad + angles_rad))
 
 
-def _radius_rad(reading: Reading, head: RidgeHead | None, profile: Profile | None) -> float:
+def _radius_rad(reading: Reading, head: RidgeHead | None, profile: Profile | None, tuning: Tuning) -> float:
+    uncalibrated_rad = tuning.radius_scale * RADIUS_90 * float(reading.spread_rad[0])
     if head is None or profile is None:
-        return RADIUS_90 * float(reading.spread_rad[0])
-    # The network learnt its uncertainty on rendered people. A calibration that went worse than that has the last word.
+        return uncalibrated_rad
+    # The network learnt its uncertainty on made frames. A calibration that went worse than that has the last word.
     spread_rad = max(float(reading.spread_rad[1]), math.radians(profile.error_deg or 0) / _MEAN_ERROR)
     drift_rad = head.priors.drift_rad * head.distance_from_calibration(reading)
-    return RADIUS_90 * math.hypot(spread_rad, drift_rad, _GEOMETRY_RAD)
+    radius_rad = tuning.calibrated_radius_scale * RADIUS_90 * math.hypot(spread_rad, drift_rad, _GEOMETRY_RAD)
+    return max(radius_rad, _LEFT_BY_FEW_TARGETS * uncalibrated_rad) if profile.error_deg is None else radius_rad

@@ -17,5 +17,6 @@ def combine(
     from emc_gaze.estimation.model import Model
     from emc_gaze_training.export import combined, export_model
 
-    export_model(combined(Model(coarse), Model(fine)), user_path(out))
+    with_pixels = Model(fine)
+    export_model(combined(Model(coarse), with_pixels), user_path(out), with_pixels.tuning)
     typer.echo(f"The model is in {out}")

@@ -40,7 +40,8 @@ def finetune(
     from emc_gaze_training.meta.checkpoint import Checkpoint
     from emc_gaze_training.meta.trainer import CHECKPOINT_NAME, Trainer, join_workers
 
-    whole, out = import_model(Model(model)), user_path(out)
+    source = Model(model)
+    whole, out = import_model(source), user_path(out)
     start = whole
     try:
         frames = load_frames(data, whole.config.layout)
@@ -61,6 +62,7 @@ def finetune(
     export_model(
         replace(tuned, config=replace(config, fine=whole.config.fine), weights=whole.weights | tuned.weights),
         out / "model",
+        source.tuning,
     )
     for name in before:
         typer.echo(f"{name} on the held-out people: {before[name]:.2f} before, {after[name]:.2f} after")

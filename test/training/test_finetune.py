@@ -27,6 +27,7 @@ def test_one_recorded_session_tunes_a_shipped_model_that_the_tracker_then_loads(
     assert finetune(tmp_path, [small.session()], model) == 0
     tracker = Tracker(small.looks().screen, model=tmp_path / "run/model")
     assert changed_branches(model, tmp_path / "run/model") == {"coarse", *(["fine"] if tracker.model.fine else [])}
+    assert tracker.model.tuning == Model(model).tuning
     samples = small.session().samples
     profile = tracker.calibrate([(sample.face, sample.target) for sample in samples[:18]])
     assert np.allclose(tracker.estimate(samples[0].face, profile).point, samples[0].target.point, atol=0.2)

@@ -2,9 +2,9 @@
 
 import { ray as PY } from "../python.js";
 import { type Features, isHeadOnly, originM, type Reading, type Reason, type Tuning } from "./features.js";
-import { directionOf, intersect, planeOf, type Screen } from "./geometry.js";
+import { anglesOf, directionOf, intersect, planeOf, type Screen } from "./geometry.js";
 import { correct, distanceFromCalibration, type RidgeHead } from "./head.js";
-import { add, apply, degrees, mix, sub, unit, type Vec } from "./matrix.js";
+import { add, apply, combine, degrees, dot, type Mat, mix, norm, scale, sub, unit, type Vec } from "./matrix.js";
 import type { Profile } from "./profile.js";
 
 /** 3D values are in the camera's optical frame: x right, y down, z forward. */
@@ -30,14 +30,22 @@ export interface Gaze {
 export function gazeOf(features: Features, screen: Screen, profile: Profile | null, gap: Vec | null = null): Gaze {
   const { faceId, stampS, reason, coarse, fine, tuning } = features;
   const headDirection = directionOf(coarse.headState.slice(3));
-  let direction = branchDirection(coarse, tuning, profile?.coarse);
-  let radiusRad = branchRadiusRad(coarse, profile?.coarse, profile);
+  let direction = branchDirection(coarse, profile?.coarse);
+  let radiusRad = branchRadiusRad(coarse, profile?.coarse, profile, tuning);
+  if (fine && (!profile || profile.fine)) {
+    const [wholeGap, across] = [gap ?? branchGap(features, profile) ?? [0, 0, 0], apply(fine.opticalFromView, [1, 0, 0])];
+    const yawGap = scale(across, dot(wholeGap, across));
+    const pitchGap = sub(wholeGap, yawGap);
+    direction = unit(add(add(branchDirection(fine, profile?.fine), yawGap, tuning.coarse_share), pitchGap, tuning.coarse_pitch_share));
+    const fineRadiusRad = branchRadiusRad(fine, profile?.fine, profile, tuning);
+    const mixedRad = fineRadiusRad + tuning.coarse_radius_share * (radiusRad - fineRadiusRad);
+    const gapsRad = [tuning.yaw_gap_radius * norm(yawGap), tuning.pitch_gap_radius * norm(pitchGap)];
+    radiusRad = profile ? fineRadiusRad : Math.hypot(mixedRad, ...gapsRad);
+  }
   if (isHeadOnly(reason)) {
     [direction, radiusRad] = [headDirection, PY.HEAD_ONLY_RADIUS_RAD];
-  } else if (fine && (!profile || profile.fine)) {
-    direction = unit(add(branchDirection(fine, tuning, profile?.fine), gap ?? branchGap(features, profile) ?? [0, 0, 0], tuning.coarse_share));
-    const fineRadiusRad = branchRadiusRad(fine, profile?.fine, profile);
-    radiusRad = fineRadiusRad + (profile ? 0 : tuning.coarse_radius_share * (radiusRad - fineRadiusRad));
+  } else if (!profile || profile.errorsRad.size === 1) {
+    direction = stretched(direction, coarse.opticalFromView, tuning, profile ? (profile.fine ?? profile.coarse).middleRad : [0, 0]);
   }
   const point = intersect(profile?.plane ?? planeOf(screen), originM(coarse), direction);
   const [valid, calibrated] = [reason === "OK", profile !== null];
@@ -45,21 +53,27 @@ export function gazeOf(features: Features, screen: Screen, profile: Profile | nu
 }
 
 /** The anchor's direction less the fine branch's, where there are both. */
-export const branchGap = ({ anchor, fine, tuning }: Features, profile: Profile | null): Vec | null =>
-  anchor && fine && sub(branchDirection(anchor, tuning, profile?.coarse), branchDirection(fine, tuning, profile?.fine));
+export const branchGap = ({ anchor, fine }: Features, profile: Profile | null): Vec | null =>
+  anchor && fine && sub(branchDirection(anchor, profile?.coarse), branchDirection(fine, profile?.fine));
 
-function branchDirection(reading: Reading, tuning: Tuning, head?: RidgeHead | null): Vec {
+function branchDirection(reading: Reading, head?: RidgeHead | null): Vec {
   const trust = Math.min(reading.visibility / PY.CLEARLY_VISIBLE, 1) ** 2;
-  const anglesRad = head ? mix(head.middleRad, correct(head, reading), trust) : stretched(reading.anglesRad, tuning.yaw_stretch);
+  const anglesRad = head ? mix(head.middleRad, correct(head, reading), trust) : reading.anglesRad;
   return apply(reading.opticalFromView, directionOf(anglesRad));
 }
 
-function stretched([yawRad, pitchRad]: Vec, yawStretch: number): Vec {
-  return [yawRad * (1 + yawStretch * Math.min(Math.abs(yawRad) / PY.WIDE_YAW_RAD, 1)), pitchRad];
+function stretched(direction: Vec, opticalFromView: Mat, tuning: Tuning, aboutRad: Vec): Vec {
+  const anglesRad = sub(anglesOf(combine(direction, opticalFromView)), aboutRad);
+  const stretches = [tuning.yaw_stretch, anglesRad[1] > 0 ? tuning.up_stretch : tuning.down_stretch];
+  const widerRad = anglesRad.map((rad, axis) => rad * (1 + stretches[axis] * Math.min(Math.abs(rad) / PY.WIDE_RAD, 1)));
+  return apply(opticalFromView, directionOf(add(aboutRad, widerRad)));
 }
 
-function branchRadiusRad(reading: Reading, head: RidgeHead | null | undefined, profile: Profile | null): number {
-  if (!head) return PY.RADIUS_90 * reading.spreadRad[0];
+function branchRadiusRad(reading: Reading, head: RidgeHead | null | undefined, profile: Profile | null, tuning: Tuning): number {
+  const uncalibratedRad = tuning.radius_scale * PY.RADIUS_90 * reading.spreadRad[0];
+  if (!head) return uncalibratedRad;
   const spreadRad = Math.max(reading.spreadRad[1], (profile?.errorDeg ?? 0) / degrees(PY.MEAN_ERROR));
-  return PY.RADIUS_90 * Math.hypot(spreadRad, head.priors.drift_rad * distanceFromCalibration(head, reading), PY.GEOMETRY_RAD);
+  const driftRad = head.priors.drift_rad * distanceFromCalibration(head, reading);
+  const radiusRad = tuning.calibrated_radius_scale * PY.RADIUS_90 * Math.hypot(spreadRad, driftRad, PY.GEOMETRY_RAD);
+  return profile?.errorDeg == null ? Math.max(radiusRad, PY.LEFT_BY_FEW_TARGETS * uncalibratedRad) : radiusRad;
 }
