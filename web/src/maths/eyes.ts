@@ -97,9 +97,10 @@ export class EyeWatch {
     const worse = outside ?? Number(each[1].uncertaintyRad > each[0].uncertaintyRad);
     const [lost, kept] = [each[worse], each[1 - worse]];
     const gap = lost.uncertaintyRad / kept.uncertaintyRad;
-    const isUnclear = lost.uncertaintyRad > PY.READABLE_RAD && gap > (worse === this.#lostEye ? PY.REGAIN_GAP : PY.LOSE_GAP);
+    const isUnclear = lost.visibility < PY.CLEARLY_VISIBLE && gap > (worse === this.#lostEye ? PY.REGAIN_GAP : PY.LOSE_GAP);
     const isShutOrCovered = gap > PY.WINK_GAP && (worse === winking || (isVisible(kept) && !isVisible(lost)));
-    return outside !== undefined || isUnclear || isShutOrCovered ? [worse, kept] : [null, pair];
+    if (outside === undefined && !isUnclear && !isShutOrCovered) return [null, pair];
+    return [worse, { ...kept, visibility: Math.min(kept.visibility, pair.visibility) }];
   }
 }
 
