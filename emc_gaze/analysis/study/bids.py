@@ -8,6 +8,7 @@ import re
 import shutil
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -125,8 +126,11 @@ def _samples(store: Store, result: Participant, rate_hz: float) -> Iterator[tupl
 
 
 def _tsv(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    file = gzip.GzipFile(path, "wb", mtime=0) if path.suffix == ".gz" else path.open("wb")
-    with io.TextIOWrapper(file, encoding="utf-8", newline="") as text:
+    with ExitStack() as stack:
+        file: Any = stack.enter_context(path.open("wb"))
+        if path.suffix == ".gz":  # The validator wants no name and no time in the header.
+            file = gzip.GzipFile("", "wb", fileobj=file, mtime=0)
+        text = stack.enter_context(io.TextIOWrapper(file, encoding="utf-8", newline=""))
         writer = csv.writer(text, delimiter="\t", lineterminator="\n")
         writer.writerows([_MISSING if value is None else cell(value) for value in row] for row in rows)
 

@@ -21,7 +21,14 @@ from emc_gaze.errors import GazeError
 
 News: TypeAlias = float | Participant | Exception  # the share that is done, the result, or what ends the study
 
-_START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+# Ctrl-C is the study's to handle. If the study is killed, a worker ends as its pipes close.
+_START = f"""
+import signal, sys
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+sys.path[:] = sys.argv[1:]
+from {__name__} import serve
+serve()
+"""
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 _PROGRESS_STEP = 0.01
 
@@ -71,13 +78,11 @@ class _Worker(threading.Thread):
         self._end_process()
 
     def _result(self, job: Job) -> News:
-        # In a session of its own, so that Ctrl-C reaches only the study. It ends when its pipes are closed.
         process = self._process = self._process or subprocess.Popen(
             [sys.executable, "-c", _START, *(str(Path(entry).absolute()) for entry in sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ONE_THREAD,
-            start_new_session=True,
         )
         assert process.stdin
         assert process.stdout
