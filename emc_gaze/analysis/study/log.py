@@ -109,7 +109,7 @@ def read_log(path: Path, screen: Screen | None) -> Log:
         if max(-start_s, end_s) > _MAX_TIME_S:
             raise row.error(f"times are seconds from the video's start, so {start_s:.0f} cannot be one.")
         if kind == TRIAL:
-            stimulus = PureWindowsPath(_line(row, "stimulus"))  # which takes both kinds of slash
+            stimulus = PureWindowsPath(_line(row, "stimulus") if _is_given(row, "stimulus") else "")  # either slash
             name, picture = _line(row, "name") or stimulus.stem or TRIAL, stimulus.as_posix() if stimulus.name else ""
             trials.append(Trial(row=row.number, start_s=start_s, end_s=end_s, name=name, stimulus=picture))
         else:
@@ -117,6 +117,11 @@ def read_log(path: Path, screen: Screen | None) -> Log:
     if not (dots or trials):
         raise SettingsError(f"{path.name} has no row below its header.")
     return Log(_in_order(dots, path), _in_order(trials, path))
+
+
+def _is_given(row: Row, column: str) -> bool:
+    """R, pandas and PsychoPy each have a word for an empty cell."""
+    return row.text(column).casefold() not in ("", "na", "n/a", "nan", "none")
 
 
 def _line(row: Row, column: str) -> str:
@@ -127,7 +132,7 @@ def _line(row: Row, column: str) -> str:
 
 
 def _target(row: Row, screen: Screen | None) -> Target:
-    given = [place for place in _PLACES if any(map(row.text, place))]
+    given = [place for place in _PLACES if any(_is_given(row, column) for column in place)]
     if not given:
         raise row.error("a dot needs x and y, or x_px and y_px, or x_m, y_m and z_m.")
     x, y, *depth = map(row.value, given[0])

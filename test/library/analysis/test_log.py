@@ -26,6 +26,7 @@ def read(tmp_path, content, screen=None):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", "\t"),
+        "start_s,end_s,kind,name,x,y,x_px,y_px\n1.5,2.5,calibration,NA,NA,NA,200,300\n61.25,75,trial,café,NA,NA,NA,NA",
         (
             'Study 3, "pilot"\n,,\nSTART_S, End (s) ,Kind,Name,X,Y,note\n\n1.5,2.5, Calibration,,.25,0.5,ok\n,,,,,\n'
             "01:01.25,0:01:15,TRIAL,café"

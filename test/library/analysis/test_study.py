@@ -10,6 +10,7 @@ from xml.etree import ElementTree as ET
 
 import numpy as np
 import pytest
+from clips import demo_truth
 from films import write_film
 from footage import table
 from looks import looks, stranger, together
@@ -231,3 +232,31 @@ def test_the_worst_check_decides(changes, verdict, reason):
     result = judged(replace(found, **changes), Screen(), [1.5], [])
     assert result.verdict == verdict
     assert reason in result.reason
+
+
+def test_a_calibration_that_fails_midway_makes_the_trials_after_it_poor(tmp_path):
+    images = [at(point) for point in [*DOTS, (0.5, 0.5), *[(0.5, 0.5)] * 6] for _ in range(4)]
+    rows = [
+        *dot_rows(DOTS, "calibration"),
+        (5.3, 6.1, "trial"),
+        *dot_rows(DOTS[:5], "calibration", 8),
+        (10.2, 11, "trial"),
+    ]
+    result = analysed(tmp_path, images, rows)
+    assert (result.verdict, result.reason[:41]) == ("poor", "The calibration in rows 10 to 14 failed. ")
+
+
+def test_a_bag_is_calibrated_from_a_log_of_3d_points(faces_bag, tmp_path):
+    looks_s = {}
+    for frame in demo_truth():
+        looks_s.setdefault((frame["phase"], *Screen().plane.position_m(frame["target"])), []).append(frame["stamp_s"])
+    rows = [
+        f"{times_s[0]},{times_s[-1]},{'calibration' if phase == 'grid' else 'validation'},{x},{y},{z}"
+        for (phase, x, y, z), times_s in looks_s.items()
+    ]
+    (log := tmp_path / "p.events.csv").write_text("\n".join(["start_s,end_s,kind,x_m,y_m,z_m", *rows]))
+    result = analyse(Job(files=Files(name="p", recording=faces_bag, log=log), folder=tmp_path))
+    assert (result.accuracy_from, result.accuracy_percent) == ("validation", None)
+    assert result.accuracy_deg < 3.5
+    assert result.clock_offset_s == pytest.approx(0, abs=0.12)
+    assert table(tmp_path / "gaze.csv")[0]["calibrated"] == "True"

@@ -119,7 +119,7 @@ class _Report:
         caption = (
             " Accuracy is the mean error, also given in percent of the screen's width. Precision is the RMS scatter "
             "within a dot. Loss is the share of frames with no valid gaze, blinks included. Offset is how much later "
-            "the log's clock reads than the video's; it has been corrected."
+            "the log's clock reads than the video's; up to half a second is corrected."
         )
         yield tag("h2", "Who can be trusted")
         yield tag(
@@ -153,7 +153,7 @@ class _Report:
             caption = (
                 f"Pooled over {_counted(count, 'good or fair participant' if self.trusted else 'participant')}. "
                 f"Fixation time is blurred by {blur:.1%} of the screen's width. "
-                + ("Bars are mean dwell, and points are participants. " if scene.targets else "")
+                + ("Bars are mean dwell, and points are participants. " if scene.targets or scene.dwell_s else "")
                 + f"Scan paths show the first showing, up to {MAX_PATH} fixations; a circle's area is its duration."
             )
             title = f"Gaze in “{scene.name}”." if scene.name else "Gaze in recordings with no trials."

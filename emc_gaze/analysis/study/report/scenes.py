@@ -107,10 +107,14 @@ def crowding(scenes: Sequence[Scene], results: Sequence[Participant]) -> list[st
         else:
             continue
         if who:
-            whose = "every participant" if len(who) == len(measured) else ", ".join(each.participant for each in who)
+            whose = (
+                "everyone who was measured"
+                if len(who) == len(measured)
+                else ", ".join(each.participant for each in who)
+            )
             warnings.append(
                 f"“{first.name}” and “{second.name}” are too close together: the middle of one is {how_far} from the "
-                f"other, which is under twice the measured error of {whose}. Their looks can be confused."
+                f"other, which is under twice the error of {whose}. Their looks can be confused."
             )
     return warnings
 
