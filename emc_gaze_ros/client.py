@@ -40,6 +40,7 @@ _SERVICES = {
     "collect": srv.CollectTarget,
     "fit": srv.FitCalibration,
     "save": srv.SaveProfile,
+    "save_without_pixels": srv.SaveProfile,
     "load": srv.LoadProfile,
     "delete": srv.DeleteProfile,
     "list": srv.ListProfiles,
@@ -148,8 +149,8 @@ class GazeClient:
     def forget_clicks(self) -> None:
         self._call("forget_clicks")
 
-    def save(self, name: str) -> None:
-        self._call("save", name=name)
+    def save(self, name: str, *, eye_pixels: bool = True) -> None:
+        self._call("save" if eye_pixels else "save_without_pixels", name=name)
 
     def load(self, name: str) -> None:
         self._call("load", name=name)

@@ -28,7 +28,7 @@ from emc_gaze.gaze import Gaze
 from emc_gaze.geometry.screen import Screen, Target
 from emc_gaze.paths import user_path
 from emc_gaze.settings import Settings
-from emc_gaze.storage.profile import ProfileFolder, read_profile
+from emc_gaze.storage.profile import ProfileFolder, read_profile, write_profile
 
 AGE_PERIOD_S = 0.5  # often enough to call `Calibrator.age`
 _LEASE_S = 30.0
@@ -189,10 +189,12 @@ class Calibrator:
         self._release_profiles()
         return len(dropped)
 
-    def save(self, name: str, face_id: int | None = None) -> None:
+    def save(self, name: str, face_id: int | None = None, *, eye_pixels: bool = True) -> None:
         calibration = self.owners.require(face_id, own=True)
+        screen, samples = calibration.profile.screen, calibration.profile.samples
+        kept = [sample if eye_pixels else sample.without_pixels() for sample in samples]
         with as_calibration_error():
-            calibration.profile.save(self.folder.path(name))
+            write_profile(self.folder.path(name), screen, kept)
         self._forget_name(name)
         calibration.name = name
 

@@ -18,6 +18,8 @@ from emc_gaze.settings import Settings
 from emc_gaze.storage.samples import Sample
 
 PURSUIT_LAG_S = 0.08  # the display's delay and the eyes' own, together
+_STALL_S = 2.0
+_NO_FRAMES = "The camera has stopped sending frames."
 _VELOCITY_STEP = 0.005
 _PURSUIT_INDICES = 1000  # set aside for each step
 
@@ -55,7 +57,7 @@ class Runner:
         self.steps, self.draft = steps, draft
         self.takes: list[Take] = []  # of the steps that have ended
         self._reader, self._settings = StillReader(model), settings
-        self._seen_s = now_s
+        self._seen_s = self._fed_s = now_s
         self._obstacle = ""
         self._begin(now_s)
 
@@ -84,7 +86,7 @@ class Runner:
         """Offer one frame's faces. Call it for frames with no face too."""
         if self.done:
             return
-        face = self.draft.subject(faces)
+        face, self._fed_s = self.draft.subject(faces), now_s
         self._obstacle = "" if face else "Your face is not in view."
         if face is not None:
             self._seen_s = now_s
@@ -93,6 +95,7 @@ class Runner:
                 self._take.lost += 1
             elif self._take.step.task is Task.REST:
                 self._collection.feed(face)
+                self._obstacle = self._collection.reason.sentence
             elif (captured_s := capture_time_s(face.stamp_s, now_s)) >= self._opens_s:
                 self._sample(face, captured_s)
         self.tick(now_s)
@@ -102,9 +105,14 @@ class Runner:
         if self.done:
             return
         if now_s < self._began_s:  # a bag has looped, or the clock was set
-            self._seen_s = now_s
+            self._seen_s = self._fed_s = now_s
             self._begin(now_s)
         timeout_s = self._settings.collect_timeout_s
+        if now_s - self._fed_s > _STALL_S:  # which is not the person's doing, so no target is missed for it
+            self._obstacle = _NO_FRAMES
+            if now_s - self._fed_s > timeout_s:
+                raise CalibrationError(ErrorCode.NO_FACE, f"{_NO_FRAMES} Check it, and the tracker's log.")
+            return
         if now_s - self._seen_s > timeout_s + self._take.step.lead_s:
             raise CalibrationError(
                 ErrorCode.NO_FACE, f"The person's face was not seen for {timeout_s:g} s. Sit in front of the camera."

@@ -3,6 +3,7 @@
 import inspect
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -53,6 +54,7 @@ class CalibrationNode(StageNode):
         self._serve("fit", srv.FitCalibration, self._fit)
         self._serve("reset", srv.ResetCalibration, self._reset)
         self._serve("save", srv.SaveProfile, self._save)
+        self._serve("save_without_pixels", srv.SaveProfile, partial(self._save, eye_pixels=False))
         self._serve("load", srv.LoadProfile, self._load)
         self._serve("list", srv.ListProfiles, self._list)
         self._serve("delete", srv.DeleteProfile, self._delete)
@@ -180,8 +182,8 @@ class CalibrationNode(StageNode):
         self._reply_if_collected()
         return f"Calibrations dropped: {dropped}. Still in use: {len(self._calibrator.owners.calibrations)}."
 
-    def _save(self, request: Any, _: Any) -> str:
-        self._calibrator.save(request.name, face_id_from_msg(request.face_id))
+    def _save(self, request: Any, _: Any, *, eye_pixels: bool = True) -> str:
+        self._calibrator.save(request.name, face_id_from_msg(request.face_id), eye_pixels=eye_pixels)
         return f"Saved as {self._calibrator.folder.path(request.name)}."
 
     def _load(self, request: Any, response: Any) -> str:

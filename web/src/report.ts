@@ -77,6 +77,10 @@ export function validationReport(profile: Profile, takes: Take[]): Report {
 
 function summary(kind: Report["kind"], profile: Profile, takes: Take[], targets: TargetReport[], counted: TargetReport[], notes: string[]): Report {
   const means = figures((name) => (counted.length ? average(counted.map((target) => target[name]!)) : null));
+  // One calibration has one figure. The profile's own counts the frames of a pursuit too, which have no row here.
+  if (kind === "calibration" && means.accuracy_deg && profile.errorDeg !== null) {
+    Object.assign(means, { accuracy_deg: profile.errorDeg, accuracy_cm: (means.accuracy_cm! * profile.errorDeg) / means.accuracy_deg });
+  }
   if (!profile.screen.width_m) notes.push("The screen's size was not given, so the errors rest on an estimate of it.");
   return {
     ...means, kind, targets, notes,

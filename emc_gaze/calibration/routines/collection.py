@@ -42,6 +42,7 @@ class Collection:
         self.frames: deque[tuple[Face, Features]] = deque(maxlen=settings.samples_per_target)
         self.error: CalibrationError | None = None
         self.done = False
+        self.reason = Reason.OK  # of the last frame
         self.unplaced = ""  # Why the target's position is unknown for now. Frames do not count meanwhile.
         self._reader, self._settings = reader, settings
         self._deadline_s = now_s + settings.collect_timeout_s
@@ -60,6 +61,7 @@ class Collection:
         if self.done:
             return
         features = self._reader.read(face)  # also while the eyes travel, so that it knows of a blink then
+        self.reason = features.reason
         if self._watched_s < self._settings.settle_s:
             return
         if self.unplaced:

@@ -121,7 +121,10 @@ def _summary(
     def mean(name: str) -> float | None:
         return statistics.fmean(getattr(target, name) for target in counted) if counted else None
 
-    accuracy_deg = mean("accuracy_deg")
+    accuracy_deg, accuracy_cm = mean("accuracy_deg"), mean("accuracy_cm")
+    # One calibration has one figure. The profile's own counts the frames of a pursuit too, which have no row here.
+    if kind == "calibration" and accuracy_deg and accuracy_cm and profile.error_deg is not None:
+        accuracy_deg, accuracy_cm = profile.error_deg, accuracy_cm * profile.error_deg / accuracy_deg
     if not profile.screen.size_is_known:
         notes.append("The screen's size was not given, so the errors rest on an estimate of it.")
     return Report(
@@ -130,7 +133,7 @@ def _summary(
         lost=sum(take.lost for take in takes),
         targets=tuple(targets),
         accuracy_deg=accuracy_deg,
-        accuracy_cm=mean("accuracy_cm"),
+        accuracy_cm=accuracy_cm,
         precision_deg=mean("precision_deg"),
         precision_cm=mean("precision_cm"),
         grade="" if accuracy_deg is None else next(name for most_deg, name in GRADES if accuracy_deg <= most_deg),

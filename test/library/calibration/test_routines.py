@@ -26,6 +26,7 @@ def test_each_routine_puts_the_gaze_on_the_truth(desk, routine, targets):
     assert [target.problem for target in report.targets] == [""] * targets
     assert len(desk.profile.samples) == report.samples <= 100
     assert desk.error_cm() < GOOD_CM
+    assert report.accuracy_deg == desk.conductor.state().error_deg
 
 
 def test_the_default_routine_takes_at_most_20_seconds_of_frames(desk):
@@ -130,8 +131,22 @@ def test_closed_or_staring_eyes_do_not_replace_the_calibration(calibrated, nine_
 
 def test_a_routine_ends_when_frames_stop_altogether(desk):
     job = desk.start()
+    desk.conductor.tick(desk.now_s + 3)
+    assert "camera has stopped" in job.runner.cue(desk.now_s + 3).obstacle
     desk.conductor.tick(desk.now_s + 60)
     assert job.error.code is ErrorCode.NO_FACE
+    assert "camera has stopped" in str(job.error)
+
+
+def test_closed_eyes_are_named_while_a_target_waits(desk):
+    obstacles = set()
+
+    def shut_until_told(cue):
+        obstacles.add(cue.obstacle)
+        return desk.looks.at(cue.point) if any(obstacles) else desk.looks.closed
+
+    assert desk.run("grid5", person=shut_until_told).samples == 25
+    assert "The eyes are closed." in obstacles
 
 
 def test_a_clock_that_runs_back_restarts_the_step(desk):
