@@ -1,74 +1,91 @@
-"""Accuracy on real people: the click-dot frames, through the scoring script that comes with them."""
+"""Accuracy and eye contact on real people, through the scoring script that comes with their frames."""
 
-import csv
 import runpy
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
 
-from emc_gaze import Screen, Tracker
+from emc_gaze import Gaze, Tracker
+from emc_gaze.calibration.profiles.profile import Profile
 from emc_gaze.geometry.angles import angle_between_rad
 from emc_gaze_training.evaluation.document import Table
 
+_FIGURES = {
+    "uncalibrated_deg": "Uncalibrated error, °",
+    "pitch_bias_deg": "Its bias in pitch, ° too high",
+    "pitch_gain": "Share of a change in pitch that is read",
+    "lens_deg": "Error of looks into the lens, °",
+    "contact_recall": "Share of those taken for eye contact",
+    "false_contact": "The same, of looks 12° or more away",
+    "same_run": "Calibrated, same run, %",
+    "other_runs": "Calibrated, other runs, %",
+    "video": "Calibrated, video, %",
+}
+_COVERED = {"uncalibrated": "Uncalibrated", "same_run": "Same run", "other_runs": "Other runs", "video": "Video"}
+
 
 def real_tables(shared: Path, models: Sequence[str]) -> list[Table]:
-    script, folder = runpy.run_path(str(shared / "tools/score_clickdots.py")), shared / "data/clickdots"
-    with (folder / "labels.csv").open() as file:
-        labels = list(csv.DictReader(file))
-    rows = []
-    for model, backend in [*((model, "auto") for model in models), (models[0], "litert")]:
-        # The script has no option for the back end.
-        with patch.dict(script["score"].__globals__, Tracker=partial(Tracker, backend=backend)):
-            scores = script["score"](folder, model)
-        cells = [
-            f"{scores[kind]} ({' / '.join(map(str, by_person.values()))})"
-            for kind, by_person in scores["people"].items()
-        ]
-        rows.append([model if backend == "auto" else f"{model}, back end {backend}", *cells])
-    centre = _centre_errors(labels)
-    rows.append(["Screen centre, all frames", centre, centre])
+    script = runpy.run_path(str(shared / "tools/score_real.py"))
+    columns = [*((model, "auto") for model in models), (models[0], "litert")]
+    scores = [score(script, shared / "data", model, backend) for model, backend in columns]
+    names = [model if backend == "auto" else f"{model}, {backend}" for model, backend in columns]
+    rows = [[label, *(f"{each[key]:.2f}" for each in scores)] for key, label in _FIGURES.items()]
+    rows += [
+        [f"Screen centre, {_COVERED[kind].lower()}, %", *(f"{each[f'centre_{kind}']:.1f}" for each in scores)]
+        for kind in ("other_runs", "video")
+    ]
     note = (
-        "2 real people, 23 runs, nine calibration frames. Mean error in percent of the screen's width; each person's "
-        "in brackets. In other runs the head has moved."
+        "Means over 5 real people, and 82 portraits for eye contact. Calibrated errors are in percent of the screen's "
+        "longer side. In other runs the head has moved."
     )
-    coverage = [[f"{share:.0%}" for share in _coverage(script, folder, labels)]]
+    coverage = [
+        [name, *(f"{each[f'covered_{kind}']:.0%}" for kind in _COVERED)]
+        for name, each in zip(names, scores, strict=True)
+    ]
     return [
-        Table("Real people", note, ["Model", "Same run", "Other runs"], rows),
+        Table("Real people", note, ["", *names], rows),
         Table(
             "Coverage of the 90% radius on real people",
-            "The default model's valid frames. The screen's true place is unknown, so the fitted one stands in.",
-            ["Same run", "Other runs"],
+            "Valid frames, as a mean over people. After a calibration, the fitted screen stands in for the true one.",
+            ["Model", *_COVERED.values()],
             coverage,
         ),
     ]
 
 
-def _centre_errors(labels: list[dict[str, str]]) -> str:
-    errors: dict[str, list[float]] = {}
-    for row in labels:
-        x, y, width, height = (int(row[key]) for key in ("x_px", "y_px", "width_px", "height_px"))
-        errors.setdefault(row["person"], []).append(100 * np.hypot(x - width / 2, y - height / 2) / width)
-    return f"{np.mean([np.mean(each) for each in errors.values()]):.1f}"
+def score(script: dict[str, Any], folder: Path, model: str, backend: str) -> dict[str, Any]:
+    """The script's figures, and from the same frames the radius's coverage and the error of guessing the centre."""
+    profiles: list[Profile] = []
 
+    class Remembering(Tracker):
+        def calibrate(self, samples: Any) -> Profile:
+            profiles.append(super().calibrate(samples))
+            return profiles[-1]
 
-def _coverage(script: dict[str, Any], folder: Path, labels: list[dict[str, str]]) -> list[float]:
-    def setup(row: dict[str, str]) -> tuple[str, int, int]:
-        return row["person"], int(row["width_px"]), int(row["height_px"])
+    class Scores(script["Scores"]):  # type: ignore[misc]
+        values: defaultdict[str, defaultdict[str, list[Any]]]
 
-    covered: list[list[bool]] = [[], []]
-    for (_, *size_px), rows in groupby(sorted(labels, key=setup), setup):
-        tracker = Tracker(Screen(size_px[0], size_px[1]))
-        runs = [script["observe_run"](tracker, folder, list(run)) for _, run in groupby(rows, lambda row: row["run"])]
-        for run in runs:
-            profile = tracker.calibrate([(dot.face, dot.target) for dot in run if dot.calibrates and dot.face])
-            for other in runs:
-                for dot in (dot for dot in other if dot.face and not (other is run and dot.calibrates)):
-                    gaze = tracker.estimate(dot.face, profile)
-                    error_rad = angle_between_rad(gaze.direction, profile.plane.position_m(dot.target) - gaze.origin)
-                    covered[other is not run] += [bool(error_rad <= gaze.radius_rad)] * gaze.valid
-    return [float(np.mean(each)) for each in covered]
+        def point(self, kind: str, person: str, gaze: Gaze | None, target: Any, size_px: Any) -> None:
+            super().point(kind, person, gaze, target, size_px)
+            super().point(f"centre_{kind}", person, None, target, size_px)
+            if gaze is not None and gaze.calibrated:
+                error_rad = angle_between_rad(gaze.direction, profiles[-1].plane.position_m(target) - gaze.origin)
+                self._cover(kind, person, gaze, float(error_rad))
+
+        def ray(self, person: str, gaze: Gaze, *place: Any) -> None:
+            super().ray(person, gaze, *place)
+            self._cover("uncalibrated", person, gaze, np.radians(self.values["uncalibrated_deg"][person][-1]))
+
+        def _cover(self, kind: str, person: str, gaze: Gaze, error_rad: float) -> None:
+            if gaze.valid:
+                self.values[f"covered_{kind}"][person].append(error_rad <= gaze.radius_rad)
+
+    # The script has no option for the back end.
+    with patch.dict(script["score"].__globals__, Tracker=partial(Remembering, backend=backend), Scores=Scores):
+        figures: dict[str, Any] = script["score"](folder, model)
+    return figures
