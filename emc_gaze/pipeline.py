@@ -22,7 +22,7 @@ def finder_for(
         raise SettingsError(f"The face network {model.name!r} reads pixels, so keep_eye_pixels must be true.")
     keep_eye_pixels = settings.keep_eye_pixels and model.reads_pixels
     finder = UprightFinder(settings, first_id=first_id, backend=backend, keep_eye_pixels=keep_eye_pixels)
-    finder.network = (model.fingerprint, model.crop) if model.crop else None
+    finder.crop = model.crop
     return finder
 
 

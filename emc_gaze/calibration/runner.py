@@ -149,7 +149,12 @@ class Runner:
         step = self._take.step
         # Each pursuit frame is a target of its own, or a head that follows the dot would pass for head motion.
         index = _PURSUIT_INDICES * (step.index + 1) + len(self._take.frames) if step.task is Task.FOLLOW else step.index
-        sample = Sample(face=features.kept(face), target=Target(point=point), target_index=index, phase=step.phase)
+        sample = Sample(
+            face=self._reader.model.kept(face, features),
+            target=Target(point=point),
+            target_index=index,
+            phase=step.phase,
+        )
         self._take.frames.append((sample, features))
 
     def _end_rest(self, now_s: float) -> bool:

@@ -76,7 +76,9 @@ class Estimator:
         due = []
         for face in faces:
             history = self._histories[face.face_id]
-            if self._is_due(face, history, self._speed_share(face, history, step_s)) or history.coarse is None:
+            # A reading of shut eyes must not stand once they are open.
+            is_stale = history.coarse is None or not (history.was_valid or face.blinking)
+            if self._is_due(face, history, self._speed_share(face, history, step_s)) or is_stale:
                 due.append(face)
         for face, reading in zip(due, self.model.coarse.read_all(due), strict=True):
             history = self._histories[face.face_id]

@@ -2,18 +2,21 @@
 
 import hashlib
 import math
+import uuid
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from emc_gaze.arrays import Array
 from emc_gaze.errors import ModelError, SettingsError
-from emc_gaze.estimation.features import Reading
+from emc_gaze.estimation.features import Features, Reading
+from emc_gaze.estimation.model import Model
 from emc_gaze.estimation.protocol import GazeModel, Priors
 from emc_gaze.estimation.tuning import UNTOUCHED
 from emc_gaze.faces.crop import CropLayout
-from emc_gaze.faces.face import Face
+from emc_gaze.faces.face import Face, NetworkView
 
 # Nothing is known of the network, so calibration is free to shift and scale its angles.
 _PRIORS = Priors(
@@ -29,6 +32,7 @@ _PRIORS = Priors(
 )
 _MEAN_ERROR = math.sqrt(math.pi / 2)  # of a round normal error, in standard deviations
 _CALIBRATED_SHARE = 0.4  # of the error
+_SAME_ANSWER_RAD = 0.01  # allows for other hardware
 _NOTHING = np.zeros(0, np.float32)
 
 
@@ -37,7 +41,8 @@ class FaceNetwork(GazeModel):
 
     It returns yaw (positive toward the image's right) and pitch (upward) in that frame, in radians (N, 2), or NaN for
     a face that it cannot read. `error_deg` is its mean error without calibration, and sets each gaze's radius.
-    A profile opens only with a network of the same `name` and crop, so change the name with the weights.
+    A profile opens only with the same network: one of the same `name`, or without a name, one that gives the same
+    answers for two drawn faces.
     """
 
     crop: CropLayout
@@ -56,16 +61,18 @@ class FaceNetwork(GazeModel):
             raise SettingsError(f"FaceNetwork takes a function of face crops, not a {type(function).__name__}.")
         if not 0 < error_deg < 90:
             raise SettingsError(f"error_deg must be between 0 and 90, not {error_deg!r}.")
-        self.name = name or _name_of(function)
+        self.name = name or str(getattr(function, "__name__", type(function).__name__))
         self.crop = CropLayout(size_px=size_px, width_m=width_m, eyes_from_top=eyes_from_top)
-        self.fingerprint = hashlib.sha256(f"{self.name} {self.crop}".encode()).hexdigest()[:16]
+        self.fingerprint = _digest(f"{name or uuid.uuid4()} {self.crop}")
+        self.lookout = Model("multirate").fine
+        self._is_named = bool(name)
         self.tuning, self.priors, self.coarse = UNTOUCHED, _PRIORS, self
         self._function = function
         self._spread_rad = np.array([1, _CALIBRATED_SHARE], np.float32) * (math.radians(error_deg) / _MEAN_ERROR)
 
     def read_all(self, faces: Sequence[Face]) -> list[Reading]:
         """A calibration's sample has kept its angles in place of its crop."""
-        views = [face.network for face in faces if face.network and face.network.fingerprint == self.fingerprint]
+        views = [face.network for face in faces if face.network and self.can_use(face)]
         if len(views) < len(faces):
             raise ModelError(
                 f"These faces were not cut out for the network {self.name!r}. Give every node the same `model`, "
@@ -77,6 +84,32 @@ class FaceNetwork(GazeModel):
             self._reading(face, next(new_rad) if view.angles_rad is None else view.angles_rad)
             for face, view in zip(faces, views, strict=True)
         ]
+
+    def kept(self, face: Face, features: Features) -> Face:
+        if face.network is None or face.network.crop is None:
+            return face
+        return face.annotated(network=NetworkView(self._identity, angles_rad=features.coarse.angles_rad))
+
+    def can_use(self, face: Face) -> bool:
+        if face.network is None:
+            return False
+        if face.network.crop is not None:
+            return face.network.fingerprint == self.crop.fingerprint
+        (word, *answers), (own_word, *own) = face.network.fingerprint.split(" "), self._identity.split(" ")
+        return (word, len(answers)) == (own_word, len(own)) and np.allclose(
+            np.array(answers, float), np.array(own, float), atol=_SAME_ANSWER_RAD, equal_nan=True
+        )
+
+    @cached_property
+    def _identity(self) -> str:
+        """What a profile knows the network by. A function's own name would not tell two checkpoints apart."""
+        if self._is_named:
+            return self.fingerprint
+        try:
+            answers_rad = self._angles_rad(_probes(self.crop.size_px))
+        except Exception:  # The user's function may raise anything for what is no real face.
+            return _digest(f"{self.name} {self.crop}")
+        return " ".join([self.crop.fingerprint, *(f"{angle:.4f}" for angle in answers_rad.ravel())])
 
     def _angles_rad(self, crops: Array) -> Array:
         answer = self._function(crops)
@@ -106,8 +139,15 @@ class FaceNetwork(GazeModel):
         )
 
 
-def _name_of(function: object) -> str:
-    """Every lambda has the same name, so its line tells it apart."""
-    name: str = getattr(function, "__qualname__", type(function).__qualname__)
-    code = getattr(function, "__code__", None)
-    return f"{name}:{code.co_firstlineno}" if code and name.endswith("<lambda>") else name
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _probes(size_px: int) -> Array:
+    """Two drawn faces that look different ways."""
+    crops = np.full((2, 224, 224, 3), (190, 150, 130), np.uint8)
+    for crop, (right_px, down_px) in zip(crops, ((-7, 2), (6, -3)), strict=True):
+        for x_px in (76, 148):
+            cv2.ellipse(crop, (x_px, 90), (17, 8), 0, 0, 360, (230, 230, 230), -1)
+            cv2.circle(crop, (x_px + right_px, 90 + down_px), 6, (30, 20, 10), -1)
+    return np.array([cv2.resize(crop, (size_px, size_px), interpolation=cv2.INTER_AREA) for crop in crops])

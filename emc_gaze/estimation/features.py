@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from emc_gaze.arrays import Array
 from emc_gaze.estimation.tuning import Tuning
 from emc_gaze.eyes.state import BOTH_OPEN, EyeState
-from emc_gaze.faces.face import Face, NetworkView
+from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Reason
 
 
@@ -19,7 +19,7 @@ class Reading:
     embedding: Array  # (E,)
     pixels: Array  # (P,) blurred, standardised eye pixels; empty for a branch that sees none
     spread_rad: Array  # (2,) expected error along one axis, before and after calibration
-    visibility: float  # 0..1: the belief that open eyes are in view
+    visibility: float  # 0..1: the belief that open eyes are in view. 0 means that the angles say nothing.
 
     def at(self, face: Face) -> "Reading":
         """The same reading, at the pose of a later frame."""
@@ -45,13 +45,7 @@ class Features:
     tuning: Tuning = field(default_factory=Tuning)
     model_fingerprint: str = ""
 
-    def kept(self, face: Face) -> Face:
-        """Their face as a sample keeps it: with a face network's angles in place of its crop."""
-        if face.network is None or face.network.crop is None:
-            return face
-        return face.annotated(network=NetworkView(face.network.fingerprint, angles_rad=self.coarse.angles_rad))
-
     @property
     def head_only(self) -> bool:
         """Whether the head's direction stands in for the gaze."""
-        return self.reason not in (Reason.OK, Reason.BLINK)
+        return self.reason in (Reason.EYES_TOO_SMALL, Reason.HEAD_TURNED) or self.coarse.visibility == 0

@@ -51,10 +51,19 @@ class GazeModel:
     coarse: Reader  # can read every face by itself
     fine: "Branch | None" = None  # reads eye patches, where a face has its pixels
     crop: CropLayout | None = None  # set if `coarse` reads the whole face's pixels in place of landmarks
+    lookout: "Branch | None" = None  # tells whether the eyes can be seen, for a model that cannot
     head: str = "ray"
 
     def prepare(self) -> None:
         """Load what only the stages that read faces need."""
+
+    def kept(self, face: Face, features: Features) -> Face:
+        """The face as a calibration's sample keeps it. Only a face network leaves its reading there."""
+        return face if face.network is None else face.annotated(network=None)
+
+    def can_use(self, face: Face) -> bool:
+        """Whether a stored sample is for this model."""
+        return face.network is None
 
     @property
     def reads_pixels(self) -> bool:

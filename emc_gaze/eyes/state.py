@@ -32,6 +32,7 @@ class Clarity:
 class Eyes:
     states: tuple[EyeState, EyeState]
     reason: Reason  # OK, BLINK, EYES_CLOSED or EYES_HIDDEN
+    is_lasting: bool = False  # whether they have been unreadable for longer than a blink
 
     @property
     def only_open(self) -> int | None:

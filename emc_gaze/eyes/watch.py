@@ -39,17 +39,20 @@ class EyeWatch:
         self._frames = 0
         self._unread_s: float | None = None
 
-    def update(self, face: "Face", step_s: float, clarity: Clarity, read_each: ReadEach | None) -> Eyes:
-        """`read_each` gives each eye's own clarity, at some cost. It is None for a model that needs both eyes."""
+    def update(
+        self, face: "Face", step_s: float, clarity: Clarity, read_each: ReadEach | None, *, one_suffices: bool
+    ) -> Eyes:
+        """`read_each` gives each eye's own clarity, at some cost. It is None without eye pixels."""
         states = self._states(face, step_s, clarity, read_each)
         self._frames += 1
-        if states == BOTH_OPEN.states or (read_each and EyeState.OPEN in states):
+        if states == BOTH_OPEN.states or (one_suffices and EyeState.OPEN in states):
             self._unread_s = None
             return Eyes(states, Reason.OK)
         self._unread_s = 0.0 if self._unread_s is None else self._unread_s + step_s
+        is_lasting = self._unread_s >= LONGEST_BLINK_S
         if EyeState.OPEN in states or EyeState.UNSEEN in states:
-            return Eyes(states, Reason.EYES_HIDDEN)
-        return Eyes(states, Reason.BLINK if self._unread_s < LONGEST_BLINK_S else Reason.EYES_CLOSED)
+            return Eyes(states, Reason.EYES_HIDDEN, is_lasting)
+        return Eyes(states, Reason.EYES_CLOSED if is_lasting else Reason.BLINK, is_lasting)
 
     def _states(self, face: "Face", step_s: float, clarity: Clarity, read_each: ReadEach | None) -> _States:
         outside, ratios = _eyes_outside(face), openness(face)
@@ -90,11 +93,12 @@ class EyeWatch:
         worse = outside[0] if outside else int(each[1].uncertainty_rad > each[0].uncertainty_rad)
         lost, kept = each[worse], each[1 - worse]
         gap = lost.uncertainty_rad / kept.uncertainty_rad
-        seems_gone = worse == winking or (kept.is_visible and not lost.is_visible)
+        seems_gone = worse == winking or not lost.is_visible
         is_unclear = lost.visibility < _CLEARLY_VISIBLE and gap > (
             _REGAIN_GAP if worse == self._lost_eye else _LOSE_GAP
         )
-        if outside or (seems_gone and gap > _WINK_GAP) or is_unclear:
+        # Where both are unclear, as in a look down, two are still better than one.
+        if outside or (kept.visibility >= _CLEARLY_VISIBLE and ((seems_gone and gap > _WINK_GAP) or is_unclear)):
             return worse, Clarity(kept.uncertainty_rad, min(kept.visibility, both.visibility))
         return None, both
 

@@ -28,6 +28,10 @@ class CropLayout:
         if not _WIDTHS_M[0] <= self.width_m <= _WIDTHS_M[1] or not 0 < self.eyes_from_top < 1:
             raise SettingsError(f"width_m must be {_WIDTHS_M[0]} to {_WIDTHS_M[1]}, and eyes_from_top between 0 and 1.")
 
+    @property
+    def fingerprint(self) -> str:
+        return f"{self.size_px}/{self.width_m:g}/{self.eyes_from_top:g}"
+
 
 def cut_face(rgb: Array, face: Face, layout: CropLayout) -> Array:
     """RGB (size, size, 3) as uint8. What lies outside the image is black."""

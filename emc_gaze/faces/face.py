@@ -32,7 +32,7 @@ class EyeRegion:
 class NetworkView:
     """What a face network has of a face: its crop, or in a calibration's sample only the angles read from that."""
 
-    fingerprint: str  # the network's
+    fingerprint: str  # of the crop's layout, or of the network that read the angles
     crop: Array | None = None  # (size, size, 3) uint8
     angles_rad: Array | None = None  # (2,) yaw and pitch in the view frame
 

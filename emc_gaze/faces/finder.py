@@ -81,7 +81,7 @@ class FaceFinder:
             overrides["backend"] = backend
         self.settings = (settings or Settings()).changed(**overrides)
         self._backend = open_backend(self.settings.backend if backend is None else backend)
-        self.network: tuple[str, CropLayout] | None = None  # the fingerprint of a face network, and what to cut for it
+        self.crop: CropLayout | None = None  # what to cut for a face network
         self._clock = FrameClock()
         self._identities = Identities(first_id)
         self._meshes: list[_Mesh] = []
@@ -271,7 +271,6 @@ class FaceFinder:
             eye_region=cut_eye_region(rgb, mesh.landmarks_px) if self.settings.keep_eye_pixels else None,
             **state,
         )
-        if self.network is None:
+        if self.crop is None:
             return face
-        fingerprint, layout = self.network
-        return face.annotated(network=NetworkView(fingerprint, cut_face(rgb, face, layout)))
+        return face.annotated(network=NetworkView(self.crop.fingerprint, cut_face(rgb, face, self.crop)))

@@ -31,8 +31,11 @@ class Smoother:
             raise SettingsError(
                 f"smoothing must be a name, or an object with update(gaze, step_s), not {own_filter!r}."
             )
+        try:
+            self._own_filter = copy.deepcopy(own_filter)
+        except TypeError as error:
+            raise SettingsError(f"Each face needs a copy of the filter, and it cannot be copied: {error}.") from error
         self.settings = settings
-        self._own_filter = own_filter
         self._clock = FrameClock()
         self._states: dict[int, _State] = {}
 

@@ -16,8 +16,8 @@ from emc_gaze.calibration.conductor import Conductor
 from emc_gaze.calibration.moving_screen import apply_at
 from emc_gaze.calibration.routines.collection import Collection
 from emc_gaze.errors import GazeError
+from emc_gaze.estimation import open_model
 from emc_gaze.estimation.features import Features
-from emc_gaze.estimation.model import Model
 from emc_gaze.faces.face import Face
 from emc_gaze.messages.decode import face_id_from_msg, screen_from_msg, stamp_s, target_from_msg
 from emc_gaze.settings import Settings
@@ -64,7 +64,7 @@ class CalibrationNode(StageNode):
         self._memory = MemoryTopics(self, self._routines.publish_state)
 
     def configure(self) -> None:
-        self._calibrator = Calibrator(Model(self.settings.model), self.options.screen, self.settings)
+        self._calibrator = Calibrator(open_model(self.settings.model), self.options.screen, self.settings)
         self._conductor = self._routines.conductor = Conductor(self._calibrator)
         if self.options.profile:
             self._calibrator.load(self.options.profile, stays=True)

@@ -5,7 +5,7 @@ import secrets
 from std_msgs.msg import Header
 
 from emc_gaze.arrays import Array
-from emc_gaze.estimation.model import Model
+from emc_gaze.estimation import open_model
 from emc_gaze.messages.decode import stamp_s
 from emc_gaze.pipeline import finder_for
 from emc_gaze.settings import Settings
@@ -34,7 +34,7 @@ class LandmarksNode(StageNode):
     def configure(self) -> None:
         # The calibration node may outlive this one, and still hold profiles for the ids that it gave out.
         first_id = 1 + secrets.randbelow(_MAX_ID_OFFSET)
-        self._finder = finder_for(Model(self.settings.model), self.settings, first_id=first_id)
+        self._finder = finder_for(open_model(self.settings.model), self.settings, first_id=first_id)
         self._topic = self.options.image_topic or IMAGE.topic
         self._lens = Lens(self, self._topic)
 

@@ -16,6 +16,7 @@ from emc_gaze.errors import CalibrationError, ErrorCode, StorageError
 from emc_gaze.estimation.features import Features
 from emc_gaze.estimation.protocol import GazeModel
 from emc_gaze.estimation.stills import read_still
+from emc_gaze.gaze import Reason
 from emc_gaze.geometry.screen import Plane, Screen, Target
 from emc_gaze.storage.profile import read_profile, write_profile
 from emc_gaze.storage.samples import Sample
@@ -63,13 +64,13 @@ def load_profile(path: str | Path, model: GazeModel, *, keep_eye_pixels: bool = 
 
 def require_network(model: GazeModel, samples: Sequence[Sample]) -> None:
     """A face network's profile belongs to that network alone, and it can use no other."""
-    made_with = {sample.face.network.fingerprint if sample.face.network else None for sample in samples}
-    if made_with - {None, model.fingerprint}:
+    foreign = [sample.face for sample in samples if not model.can_use(sample.face)]
+    if any(face.network for face in foreign):
         raise StorageError(
             f"This profile holds the readings of another face network, and no face crop that {model.name!r} could "
             "read. Use that network, or calibrate again."
         )
-    if model.crop and None in made_with:
+    if foreign:
         raise StorageError(
             f"This profile is of another model, and holds no face crop for the network {model.name!r}. Calibrate again."
         )
@@ -91,6 +92,9 @@ def fit_profile(
     model: GazeModel, screen: Screen, samples: Sequence[Sample], features: Sequence[Features] | None = None
 ) -> Profile:
     """Fit a new calibration, if the eyes followed its targets. `features` are the samples', if read already."""
+    features = features or [read_still(model, sample.face) for sample in samples if len(samples) <= MAX_SAMPLES]
+    if features and not any(entry.reason is Reason.OK for entry in features):
+        raise CalibrationError(ErrorCode.NO_SAMPLES, f"No sample has a valid gaze. {features[0].reason.sentence}")
     profile = fit_as_labelled(model, screen, samples, features)
     if not profile.followed:
         raise not_followed_error(has_positions=any(sample.target.point is None for sample in samples))
@@ -106,8 +110,13 @@ def fit_as_labelled(
     if len(samples) > MAX_SAMPLES:
         raise CalibrationError(ErrorCode.BAD_REQUEST, f"A fit takes at most {MAX_SAMPLES} samples, not {len(samples)}.")
     features = features or [read_still(model, sample.face) for sample in samples]
-    if model.crop:
-        samples = [replace(each, face=entry.kept(each.face)) for each, entry in zip(samples, features, strict=True)]
+    if any(sample.face.network for sample in samples):
+        # What a face network could not read has no angles to keep.
+        read = [(each, entry) for each, entry in zip(samples, features, strict=True) if entry.coarse.visibility]
+        if not read:
+            raise CalibrationError(ErrorCode.NO_SAMPLES, f"The network {model.name!r} could read none of the faces.")
+        samples = [replace(each, face=model.kept(each.face, entry)) for each, entry in read]
+        features = [entry for _, entry in read]
     main = [row for row, sample in enumerate(samples) if sample.phase != TOUCH_UP] or range(len(samples))
     profile = _fit_heads(model, screen, [samples[row] for row in main], [features[row] for row in main])
     later = [

@@ -8,7 +8,7 @@ from emc_gaze.calibration.calibrator import Calibrator
 from emc_gaze.calibration.profiles.one_face import signature_of
 from emc_gaze.calibration.profiles.owners import Calibration
 from emc_gaze.calibration.profiles.people import Person
-from emc_gaze.calibration.profiles.profile import Profile, refit_profile
+from emc_gaze.calibration.profiles.profile import Profile, refit_profile, require_network
 from emc_gaze.clock import MAX_GAP_S
 from emc_gaze.faces.face import Face
 from emc_gaze.geometry.screen import Screen
@@ -105,7 +105,10 @@ class Restorer:
 
     def _fitted(self, kept: KeptProfile, renew: Callable[[Sample], Sample]) -> Calibration:
         model, pixels = self._calibrator.model, self._calibrator.settings.keep_eye_pixels
-        profile = refit_profile(model, kept.screen, [*map(renew, kept.samples)], keep_eye_pixels=pixels)
+        samples = [*map(renew, kept.samples)]
+        if model.crop:  # Our own models can read any sample.
+            require_network(model, samples)
+        profile = refit_profile(model, kept.screen, samples, keep_eye_pixels=pixels)
         return Calibration(
             profile=profile, person=Person(calibrated_as=signature_of(profile.samples), stays=kept.stays)
         )

@@ -71,7 +71,7 @@ class Collection:
             self._obstacle = features.reason.sentence
             self.frames.clear()
             return
-        self.frames.append((features.kept(face), features))
+        self.frames.append((self._reader.model.kept(face, features), features))
         if len(self.frames) == self.frames.maxlen and self._is_steady():
             self._refuse_a_position_elsewhere(features)
             self.done = True

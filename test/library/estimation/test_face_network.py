@@ -75,6 +75,31 @@ def test_a_wrong_answer_is_named(answer, cause):
         Tracker(model=FaceNetwork(lambda _: answer)).process(image(), 0.0)
 
 
+def test_covered_eyes_are_not_valid_although_the_network_answers():
+    tracker, covered = Tracker(model=constant(0, 0)), image().copy()
+    (left, top), (right, bottom) = tracker.observe(covered)[0].landmarks_px[[71, 346], :2].astype(int)
+    for half in (covered[top:bottom, left : (left + right) // 2], covered[top:bottom, left : right + 10]):
+        half[:] = 25
+        assert {gaze.reason for n in range(20) for gaze in tracker.process(covered, n / 30)} == {Reason.EYES_HIDDEN}
+
+
+def test_a_reading_of_shut_eyes_does_not_outlast_the_blink():
+    frames, shut = [image()] * 4 + [looks().images[looks().closed]] * 4 + [image()] * 8, []
+    network = FaceNetwork(lambda _: [[0, -0.5 * shut[-1]]])
+    tracker, gazes = Tracker(model=network, fine_period=6, fine_on_saccade=False, smoothing="none"), []
+    for number, rgb in enumerate(frames):
+        shut.append(4 <= number < 8)
+        gazes += tracker.process(rgb, number / 30)
+    assert gazes[-4].valid
+    assert max(degrees_between(gaze.direction, gazes[0].direction) for gaze in gazes if gaze.valid) < 2
+
+
+def test_closed_eyes_alone_give_no_calibration():
+    tracker = Tracker()
+    with pytest.raises(GazeError, match="No sample has a valid gaze"):
+        tracker.calibrate([(tracker.observe(looks().images[looks().closed])[0], (0.5, 0.5))])
+
+
 def test_it_is_refused_where_no_pixels_may_flow():
     with pytest.raises(GazeError, match="keep_eye_pixels"):
         Tracker(model=constant(0, 0), keep_eye_pixels=False)
@@ -93,7 +118,7 @@ def test_it_is_calibrated_and_its_profile_holds_readings_for_that_network_alone(
     assert gaze.calibrated
     assert gaze.point == pytest.approx(looks().points[row], abs=0.15)
     assert Conductor(again.calibrator).click(tuple(looks().points[row]), 0.2)
-    for other in (constant(0, 0), "multirate"):
+    for other in (FaceNetwork(lambda crops: dark_of_the_eyes(crops) + 0.1, SIZE_PX), constant(0, 0), "multirate"):
         with pytest.raises(GazeError, match="another face network, and no face crop"):
             Tracker(model=other).load_profile(tmp_path / "me.npz")
     with pytest.raises(GazeError, match="another model, and holds no face crop"):
