@@ -11,6 +11,9 @@ from emc_gaze_ros.qos import given_overrides
 from emc_gaze_ros.stage import StageNode
 
 _CHECK_PERIOD_S = 0.5
+_BEST_EFFORT = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+# An image whose lost parts are sent again holds up the next ones, and then they all arrive at once.
+_RELIABLE = QoSProfile(depth=4, reliability=ReliabilityPolicy.RELIABLE)
 
 
 class DriverImages:
@@ -39,5 +42,6 @@ class DriverImages:
 
     def _subscribe(self, *, reliable: bool) -> None:
         self._reliable = reliable
-        qos = QoSProfile(depth=1, reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT)
-        self._node.subscribe(self._kind, self._topic, self._callback, qos, self._subscribed)
+        self._node.subscribe(
+            self._kind, self._topic, self._callback, _RELIABLE if reliable else _BEST_EFFORT, self._subscribed
+        )
