@@ -7,6 +7,7 @@ from emc_gaze_training.commands.combine import combine
 from emc_gaze_training.commands.evaluate import evaluate, report
 from emc_gaze_training.commands.finetune import finetune
 from emc_gaze_training.commands.get_head import get_head
+from emc_gaze_training.commands.l2cs import l2cs
 from emc_gaze_training.commands.label import label
 from emc_gaze_training.commands.mpii import mpii
 from emc_gaze_training.commands.portraits import get_portraits, reaim
@@ -20,7 +21,7 @@ from emc_gaze_training.commands.tune import tune
 
 def main() -> None:
     data = (get_head, render, render_eyes, render_bag, get_portraits, reaim, pack, label)
-    models = (train, finetune, export, combine, tune, evaluate, study, mpii, report)
+    models = (train, finetune, export, combine, tune, l2cs, evaluate, study, mpii, report)
     try:
         run_commands("Render people, and train and export gaze models.", *data, *models)
     except ModuleNotFoundError as error:

@@ -11,7 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from emc_gaze.errors import ModelError
-from emc_gaze.estimation.model import MODEL_FORMAT, MODEL_VERSION, OUTPUTS, Model, Priors
+from emc_gaze.estimation.folders import MODEL_FORMAT, MODEL_VERSION
+from emc_gaze.estimation.model import OUTPUTS, Model
+from emc_gaze.estimation.protocol import Priors
 from emc_gaze.estimation.tuning import Tuning
 from emc_gaze.geometry.mesh import GRAPH_NODES
 from emc_gaze_training.config import Config

@@ -10,14 +10,11 @@ from emc_gaze.clock import FrameClock
 from emc_gaze.errors import ModelError
 from emc_gaze.estimation.features import Features, Reading
 from emc_gaze.estimation.protocol import GazeModel
-from emc_gaze.estimation.stills import read_still
 from emc_gaze.estimation.validity import Judge
 from emc_gaze.faces.face import Face
 from emc_gaze.gaze import Reason
 from emc_gaze.geometry.mesh import PUPIL_OFFSET
 from emc_gaze.settings import Settings
-
-__all__ = ["Estimator", "read_still"]
 
 _OFFSET_SHARE = 0.35  # of each new mesh in the running mean of the offset between the branches
 

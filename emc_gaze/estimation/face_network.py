@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -107,7 +108,7 @@ class FaceNetwork(GazeModel):
             return self.fingerprint
         try:
             answers_rad = self._angles_rad(_probes(self.crop.size_px))
-        except Exception:  # The user's function may raise anything for what is no real face.
+        except Exception:  # noqa: BLE001 - The user's function may raise anything for what is no real face.
             return _digest(f"{self.name} {self.crop}")
         return " ".join([self.crop.fingerprint, *(f"{angle:.4f}" for angle in answers_rad.ravel())])
 

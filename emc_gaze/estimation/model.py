@@ -10,7 +10,7 @@ import numpy as np
 from emc_gaze.arrays import Array
 from emc_gaze.errors import ModelError
 from emc_gaze.estimation.features import Reading
-from emc_gaze.estimation.folders import MODEL_FORMAT, MODEL_VERSION, SHIPPED_DIR, as_model_error, read_manifest
+from emc_gaze.estimation.folders import as_model_error, read_manifest
 from emc_gaze.estimation.patches import PatchLayout, cut_patches
 from emc_gaze.estimation.protocol import GazeModel, Priors
 from emc_gaze.estimation.runtime import open_session
@@ -18,7 +18,6 @@ from emc_gaze.estimation.tuning import Tuning
 from emc_gaze.faces.face import Face
 from emc_gaze.geometry.mesh import GRAPH_NODES
 
-__all__ = ["MODEL_FORMAT", "MODEL_VERSION", "OUTPUTS", "SHIPPED_DIR", "Branch", "Model", "Priors", "network_inputs"]
 OUTPUTS = ("angles_rad", "embedding", "pixels", "spread_rad", "visibility")
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from emc_gaze.calibration.profiles.profile import fit_as_labelled
 from emc_gaze.calibration.ray import gaze_from_features
-from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.model import Model
+from emc_gaze.estimation.stills import read_still
 from emc_gaze.storage.session import load_session
 from emc_gaze_training.evaluation.results import read_json, write_json
 from emc_gaze_training.evaluation.summary import Json

@@ -12,9 +12,9 @@ from emc_gaze.calibration.fit.ridge import solve
 from emc_gaze.calibration.profiles.profile import fit_as_labelled
 from emc_gaze.calibration.ray import gaze_from_features
 from emc_gaze.errors import ModelError
-from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.features import Features
 from emc_gaze.estimation.model import Branch, Model
+from emc_gaze.estimation.stills import read_still
 from emc_gaze.geometry.screen import Screen
 from emc_gaze_training.evaluation.trial import CENTRE, Trial
 

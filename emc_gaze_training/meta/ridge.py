@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from emc_gaze.calibration.fit.head import HEAD_SCALES, MAX_HEAD_CORRECTION_RAD
 from emc_gaze.calibration.fit.observations import MIN_TRUST, USUAL_SPREAD_RAD
-from emc_gaze.estimation.model import Priors
+from emc_gaze.estimation.protocol import Priors
 from emc_gaze_training.data.episodes import Episodes
 from emc_gaze_training.networks.branch import BranchOutput
 

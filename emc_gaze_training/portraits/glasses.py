@@ -57,8 +57,8 @@ class Glasses:
             ring_px = project(np.column_stack([ring_mm + centre_mm, np.full(len(ring_mm), -self.gap_mm)]))
             ring_px = ring_px - (0, _ROWS.start)
             polygon = [(ring_px * 2**_FRACTION_BITS).astype(np.int32)]
-            cv2.polylines(rim, polygon, True, 255, self.rim_px, cv2.LINE_AA, _FRACTION_BITS)
-            cv2.fillPoly(lens, polygon, 255, cv2.LINE_AA, _FRACTION_BITS)
+            cv2.polylines(rim, polygon, True, (255,), self.rim_px, cv2.LINE_AA, _FRACTION_BITS)
+            cv2.fillPoly(lens, polygon, (255,), cv2.LINE_AA, _FRACTION_BITS)
             centres_px.append(ring_px.mean(axis=0).tolist())
         rim_share, lens_share = rim / np.float32(255), lens / np.float32(255)
         (left_x, left_y), (right_x, right_y) = centres_px

@@ -93,7 +93,7 @@ class Sitter:
         small = cv2.resize(pose.light.exposed(rgb), (width_px, height_px), interpolation=cv2.INTER_AREA)
         zoom = np.divide((width_px, height_px), SIZE_PX)
         (fx_px, fy_px), (cx_px, cy_px) = self._distance_mm * PX_PER_MM * zoom, MIDDLE_PX * zoom
-        camera = Intrinsics.from_matrix(width_px, height_px, [[fx_px, 0, cx_px], [0, fy_px, cy_px], [0, 0, 1]])
+        camera = Intrinsics.from_matrix(width_px, height_px, [fx_px, 0, cx_px, 0, fy_px, cy_px, 0, 0, 1])
         mesh_mm = (self._portrait.mesh_px - (*MIDDLE_PX, 0)) / PX_PER_MM
         mesh_px = np.column_stack([project(mesh_mm) * zoom, np.zeros(len(mesh_mm))])
         return Shot(self._sensor.develop(small, self._random), camera, mesh_px)

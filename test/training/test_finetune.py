@@ -4,7 +4,8 @@ import torch
 from training import small
 
 from emc_gaze import Tracker
-from emc_gaze.estimation.model import SHIPPED_DIR, Model
+from emc_gaze.estimation.folders import SHIPPED_DIR
+from emc_gaze.estimation.model import Model
 from emc_gaze.storage.session import save_session
 from emc_gaze_training.export import export_model, import_model
 

@@ -9,8 +9,8 @@ from emc_gaze import Target, Tracker
 from emc_gaze.arrays import Array
 from emc_gaze.calibration.profiles.profile import fit_as_labelled
 from emc_gaze.calibration.routines.patterns import grid
-from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.model import Model
+from emc_gaze.estimation.stills import read_still
 from emc_gaze.storage.samples import Sample
 from emc_gaze_training.config import load_config
 from emc_gaze_training.evaluation.document import Table

@@ -67,7 +67,7 @@ def score(script: dict[str, Any], folder: Path, model: str, backend: str) -> dic
             profiles.append(super().calibrate(samples))
             return profiles[-1]
 
-    class Scores(script["Scores"]):  # type: ignore[misc]
+    class Scores(script["Scores"]):  # type: ignore[misc, valid-type]
         values: defaultdict[str, defaultdict[str, list[Any]]]
 
         def point(self, kind: str, person: str, gaze: Gaze | None, target: Any, size_px: Any) -> None:

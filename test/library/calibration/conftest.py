@@ -13,7 +13,7 @@ from emc_gaze.calibration.calibrator import Calibrator
 from emc_gaze.calibration.conductor import Conductor
 from emc_gaze.calibration.ray import gaze_from_features
 from emc_gaze.calibration.routines.job import Request
-from emc_gaze.estimation.estimator import read_still
+from emc_gaze.estimation.stills import read_still
 
 FRAME_S = 1 / 30
 # A camera that turns pans (pixels) and rolls (degrees) its image. One that slides along the screen's edge (in screen

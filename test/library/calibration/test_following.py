@@ -14,7 +14,7 @@ from emc_gaze.calibration.routines.patterns import grid, pursuit_points
 from emc_gaze.calibration.routines.report import validation_report
 from emc_gaze.calibration.runner import Take
 from emc_gaze.errors import ErrorCode
-from emc_gaze.estimation.estimator import read_still
+from emc_gaze.estimation.stills import read_still
 from emc_gaze.storage.profile import write_profile
 from emc_gaze.storage.samples import Sample
 from emc_gaze.storage.session import load_session

@@ -11,8 +11,8 @@ from emc_gaze import CalibrationError, Screen, Target, Tracker
 from emc_gaze.calibration.profiles.profile import fit_as_labelled, fit_profile
 from emc_gaze.calibration.routines.report import GRADES
 from emc_gaze.camera.sources import VideoSource
-from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.model import Model
+from emc_gaze.estimation.stills import read_still
 from emc_gaze.storage.samples import Sample
 
 MODELS = ["multirate", "lipe", "emc"]

@@ -4,7 +4,7 @@ import pytest
 from clips import demo_faces
 
 from emc_gaze.calibration.moving_screen import apply_at
-from emc_gaze.estimation.estimator import read_still
+from emc_gaze.estimation.stills import read_still
 from emc_gaze.geometry.transform import Transform
 
 

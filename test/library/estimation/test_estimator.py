@@ -8,8 +8,9 @@ from scipy.spatial.transform import Rotation
 
 from emc_gaze import GazeError, Reason, Settings, Tracker
 from emc_gaze.estimation import model as model_module
-from emc_gaze.estimation.estimator import Estimator, read_still
+from emc_gaze.estimation.estimator import Estimator
 from emc_gaze.estimation.model import Model
+from emc_gaze.estimation.stills import read_still
 from emc_gaze.faces.face import cut_eye_region
 from emc_gaze.faces.finder import FaceFinder
 

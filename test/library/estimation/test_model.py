@@ -10,7 +10,8 @@ from clips import demo_faces
 from damage import with_each_value_wrong
 
 from emc_gaze.errors import ModelError
-from emc_gaze.estimation.model import SHIPPED_DIR, Model
+from emc_gaze.estimation.folders import SHIPPED_DIR
+from emc_gaze.estimation.model import Model
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from emc_gaze.errors import SettingsError
-from emc_gaze.estimation.model import SHIPPED_DIR
+from emc_gaze.estimation.folders import SHIPPED_DIR
 from emc_gaze.web.feed import Feed
 from emc_gaze.web.live import LiveView
 from emc_gaze.web.server import PageServer

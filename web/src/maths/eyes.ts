@@ -52,17 +52,19 @@ export class EyeWatch {
   #frames = 0;
   #unreadS: number | null = null;
 
-  async update(face: Face, stepS: number, clarity: Clarity, readEach: ReadEach): Promise<[EyeState[], Reason]> {
+  /** Also tells whether the eyes have been unreadable for longer than a blink. */
+  async update(face: Face, stepS: number, clarity: Clarity, readEach: ReadEach): Promise<[EyeState[], Reason, boolean]> {
     const states = await this.#states(face, stepS, clarity, readEach);
     const open = states.filter((each) => each === "OPEN").length;
     this.#frames++;
     if (open === 2 || (readEach && open)) {
       this.#unreadS = null;
-      return [states, "OK"];
+      return [states, "OK", false];
     }
     this.#unreadS = this.#unreadS === null ? 0 : this.#unreadS + stepS;
-    if (open || states.includes("UNSEEN")) return [states, "EYES_HIDDEN"];
-    return [states, this.#unreadS < timing.LONGEST_BLINK_S ? "BLINK" : "EYES_CLOSED"];
+    const isLasting = this.#unreadS >= timing.LONGEST_BLINK_S;
+    if (open || states.includes("UNSEEN")) return [states, "EYES_HIDDEN", isLasting];
+    return [states, isLasting ? "EYES_CLOSED" : "BLINK", isLasting];
   }
 
   async #states(face: Face, stepS: number, clarity: Clarity, readEach: ReadEach): Promise<EyeState[]> {
@@ -98,8 +100,10 @@ export class EyeWatch {
     const [lost, kept] = [each[worse], each[1 - worse]];
     const gap = lost.uncertaintyRad / kept.uncertaintyRad;
     const isUnclear = lost.visibility < PY.CLEARLY_VISIBLE && gap > (worse === this.#lostEye ? PY.REGAIN_GAP : PY.LOSE_GAP);
-    const isShutOrCovered = gap > PY.WINK_GAP && (worse === winking || (isVisible(kept) && !isVisible(lost)));
-    if (outside === undefined && !isUnclear && !isShutOrCovered) return [null, pair];
+    const isShutOrCovered = gap > PY.WINK_GAP && (worse === winking || !isVisible(lost));
+    // Where both are unclear, as in a look down, two are still better than one.
+    const isLost = kept.visibility >= PY.CLEARLY_VISIBLE && (isUnclear || isShutOrCovered);
+    if (outside === undefined && !isLost) return [null, pair];
     return [worse, { ...kept, visibility: Math.min(kept.visibility, pair.visibility) }];
   }
 }

@@ -55,7 +55,7 @@ export interface Sample {
 export type ReadSample = Sample & Features;
 
 /** Whether the head's direction stands in for the gaze. */
-export const isHeadOnly = (reason: Reason): boolean => reason !== "OK" && reason !== "BLINK";
+export const isHeadOnly = ({ reason, coarse }: Features): boolean => reason === "EYES_TOO_SMALL" || reason === "HEAD_TURNED" || coarse.visibility === 0;
 
 export const originM = (reading: Reading): Vec => reading.headState.slice(0, 3);
 

@@ -42,7 +42,7 @@ export function gazeOf(features: Features, screen: Screen, profile: Profile | nu
     const gapsRad = [tuning.yaw_gap_radius * norm(yawGap), tuning.pitch_gap_radius * norm(pitchGap)];
     radiusRad = profile ? fineRadiusRad : Math.hypot(mixedRad, ...gapsRad);
   }
-  if (isHeadOnly(reason)) {
+  if (isHeadOnly(features)) {
     [direction, radiusRad] = [headDirection, PY.HEAD_ONLY_RADIUS_RAD];
   } else if (!profile || profile.errorsRad.size === 1) {
     direction = stretched(direction, coarse.opticalFromView, tuning, profile ? (profile.fine ?? profile.coarse).middleRad : [0, 0]);

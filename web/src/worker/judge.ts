@@ -1,7 +1,7 @@
 // Whether a face's readings measure its gaze, as in emc_gaze/estimation/{validity,one_eye}.py.
 
 import { type Clarity, EyeWatch } from "../maths/eyes.js";
-import { eyeSpanPx } from "../maths/face.js";
+import { eyeSpanPx, yawPitchRoll } from "../maths/face.js";
 import type { Features, Reading, Reason } from "../maths/features.js";
 import { add, scale, sub, type Vec } from "../maths/matrix.js";
 import { face as FACE, one_eye, validity as PY } from "../python.js";
@@ -69,17 +69,18 @@ export class Judge {
     const fine = features.fine && this.model.fine;
     // Landmarks cannot tell whether the eyes are in view.
     const clarity = features.fine ? clarityOf(features.fine) : { ...clarityOf(features.coarse), visibility: 1 };
-    const [eyes, reason] = await this.#watch.update(fine ? posed.face : { ...posed.face, eyes: null }, stepS, clarity, fine && (() => clarityOfEach(fine, posed)));
+    const [eyes, reason, isLasting] = await this.#watch.update(fine ? posed.face : { ...posed.face, eyes: null }, stepS, clarity, fine && (() => clarityOfEach(fine, posed)));
     if (fine && reason === "OK" && eyes[0] !== eyes[1]) features = await this.#oneEye.read(fine, posed, eyes.indexOf("OPEN"), features);
     else if (reason === "OK") this.#oneEye.note(posed, features);
+    else if (isLasting) features = { ...features, coarse: { ...features.coarse, visibility: 0 } };
     return { ...features, eyes, reason: this.#headReason(posed, features.fine) ?? reason };
   }
 
   #headReason({ face, head }: Posed, fine: Reading | null): Reason | null {
     if (eyeSpanPx(face) < FACE.MIN_EYE_SPAN_PX) return "EYES_TOO_SMALL";
-    let limitRad = this.#wasTurned ? PY.TURNED_BACK_RAD : PY.MAX_HEAD_TURN_RAD;
-    if (fine && !face.blinking && fine.spreadRad[1] > PY.CLEAR_WHEN_TURNED_RAD) limitRad = PY.DOUBTFUL_TURN_RAD;
-    this.#wasTurned = head.viewFromHead[2][2] < Math.cos(limitRad);
+    const limitRad = this.#wasTurned ? PY.TURNED_BACK_RAD : PY.MAX_HEAD_TURN_RAD;
+    const isUnclear = fine !== null && !face.blinking && fine.spreadRad[1] > PY.CLEAR_WHEN_TURNED_RAD;
+    this.#wasTurned = head.viewFromHead[2][2] < Math.cos(limitRad) || (isUnclear && Math.abs(yawPitchRoll(head.viewFromHead)[0]) > PY.DOUBTFUL_TURN_RAD);
     return this.#wasTurned ? "HEAD_TURNED" : null;
   }
 }
