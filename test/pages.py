@@ -1,6 +1,7 @@
 """What the tests of the ROS node's page and of the browser tracker share."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -24,8 +25,9 @@ def shoot(page, name):
 
 @pytest.fixture(scope="module")
 def launch():
-    """Starts Chromium with further flags."""
+    """Starts Chromium with further flags, and with further options of Playwright's."""
     if CHROMIUM is None:
         pytest.skip("needs chromium on PATH")
     with sync_playwright() as playwright:
-        yield lambda *flags: playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", *flags])
+        start = partial(playwright.chromium.launch, executable_path=CHROMIUM)
+        yield lambda *flags, **options: start(args=["--disable-gpu", *flags], **options)

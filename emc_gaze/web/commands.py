@@ -1,6 +1,7 @@
 """The page's requests, from JSON to calls on a client of the tracker."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from typing import Any, Protocol
 
 from emc_gaze.calibration.routines.job import Request
@@ -10,6 +11,8 @@ from emc_gaze.errors import CalibrationError, ErrorCode, SettingsError
 from emc_gaze.geometry.screen import Point, Screen, Target
 from emc_gaze.settings import refuse_unknown
 from emc_gaze.text import is_one_line
+from emc_gaze.web.recordings import delete_recording, list_recordings
+from emc_gaze.web.state import PageState
 
 _REQUEST_TYPES = {
     "routine": str,
@@ -29,7 +32,7 @@ class Client(Protocol):
     def run(self, request: Request, show: Callable[[Cue], None]) -> Report:
         """An exception from `show` cancels the routine."""
 
-    def save(self, name: str) -> None: ...
+    def save(self, name: str, *, eye_pixels: bool) -> None: ...
     def load(self, name: str) -> None: ...
     def delete(self, name: str) -> None: ...
     def profiles(self) -> list[str]: ...
@@ -38,13 +41,28 @@ class Client(Protocol):
     def forget_clicks(self) -> None: ...
 
 
-def call(client: Client, command: str, body: Mapping[str, Any]) -> object:
+def call(client: Client, state: PageState, command: str, body: Mapping[str, Any]) -> object:
     refuse_unknown("command", [command], _COMMANDS)
-    arguments = [read(body) for read in _COMMANDS[command]]
+    arguments: list[Any] = [read(body) for read in _COMMANDS[command]]
+    if command == "recordings":
+        return [asdict(recorded) for recorded in list_recordings(state.session_dir)]
+    if command == "delete_recording":
+        delete_recording(state.session_dir, arguments[0])
+    elif command == "save":
+        client.save(arguments[0], eye_pixels=arguments[1])
+    elif command == "load":
+        _load(client, state, arguments[0])
+    else:
+        return getattr(client, command)(*arguments)
+    return None
+
+
+def _load(client: Client, state: PageState, name: str) -> None:
     # The service takes a file's path too, which a visitor to the page must not be able to give.
-    if command == "load" and arguments[0] not in client.profiles():
-        raise CalibrationError(ErrorCode.NO_PROFILE, f"There is no profile {arguments[0]!r}.")
-    return getattr(client, command)(*arguments)
+    if name not in client.profiles():
+        raise CalibrationError(ErrorCode.NO_PROFILE, f"There is no profile {name!r}.")
+    client.load(name)
+    state.note_check(None)
 
 
 def request_from_json(body: Mapping[str, Any]) -> Request:
@@ -66,6 +84,11 @@ def _name(body: Mapping[str, Any]) -> str:
     return str(body["name"])
 
 
+def _eye_pixels(body: Mapping[str, Any]) -> bool:
+    _check("eye_pixels", eye_pixels := body.get("eye_pixels", True), bool)
+    return bool(eye_pixels)
+
+
 def _point(body: Mapping[str, Any]) -> Point:
     Target(point=body.get("point", ()))
     x, y = body["point"]
@@ -80,12 +103,15 @@ def _check(name: str, value: object, kind: type) -> None:
         raise SettingsError(f"{name} must be of printable characters, not {value!r}.")
 
 
-# The methods of `Client` that the page may call, with what reads their arguments.
+# What the page may call, with what reads their arguments.
 _COMMANDS: dict[str, list[Callable[[Mapping[str, Any]], object]]] = {
-    "save": [_name],
+    "profiles": [],
+    "save": [_name, _eye_pixels],
     "load": [_name],
     "delete": [_name],
     "reset": [],
     "click": [_point],
     "forget_clicks": [],
+    "recordings": [],
+    "delete_recording": [_name],
 }

@@ -18,6 +18,7 @@ from emc_gaze.web.access import Access
 from emc_gaze.web.commands import Client, call, request_from_json
 from emc_gaze.web.feed import Feed
 from emc_gaze.web.settings import WebSettings
+from emc_gaze.web.state import PageState
 
 _FOLDERS = ("ros", "screens")
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -38,7 +39,7 @@ class PageServer(ThreadingTCPServer):
     request_queue_size = 32
 
     def __init__(self, settings: WebSettings, folder: Path, client: Client, feed: Feed) -> None:
-        self.client, self.feed = client, feed
+        self.client, self.feed, self.state = client, feed, PageState(feed)
         # Requests are looked up in this table, and never become paths.
         self.files = {
             f"/{name}/{path.name}": path
@@ -103,9 +104,12 @@ class _Handler(BaseHTTPRequestHandler):
             if command == "run":
                 request = request_from_json(body)
                 # A page that leaves makes the next write fail, which cancels its routine and nobody else's.
-                result: object = asdict(client.run(request, lambda cue: self._line(cue=asdict(cue))))
+                report = client.run(request, lambda cue: self._line(cue=asdict(cue)))
+                if report.kind != "recording":
+                    self.server.state.note_check(report.accuracy_deg if report.kind == "validation" else None)
+                result: object = asdict(report)
             else:
-                result = call(client, command, body)
+                result = call(client, self.server.state, command, body)
             self._line(result=result)
         except GazeError as error:
             code = error.code if isinstance(error, CalibrationError) else ErrorCode.BAD_REQUEST

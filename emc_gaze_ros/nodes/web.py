@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import asdict
 from typing import Any
 
 from ament_index_python import get_package_share_path
@@ -36,12 +35,11 @@ class WebNode(StageNode):
         self.while_active.callback(server.close)
         self.while_active.callback(self._stop_watching)
         self.every(_WATCH_PERIOD_S, self._follow_watchers)
-        self.subscribe(CalibrationState, "calibration/state", self._on_state, LATCHED)
+        self.subscribe(
+            CalibrationState, "calibration/state", lambda sent: server.state.update(state_from_msg(sent)), LATCHED
+        )
         suffix = "/?token= followed by web_token" if self.options.web_token else ""
         self.get_logger().info(f"The calibration page is at {server.url}{suffix}")
-
-    def _on_state(self, message: CalibrationState) -> None:
-        self._feed.publish("state", asdict(state_from_msg(message)), lasting=True)
 
     def _follow_watchers(self) -> None:
         """With nobody watching, no frame is received, let alone encoded."""

@@ -42,9 +42,14 @@ class Tab:
         page.on("pageerror", self.complaints.append)
         page.on("websocket", self.complaints.append)
         page.on("console", lambda line: "Content Security Policy" in line.text and self.complaints.append(line.text))
-        page.on("dialog", lambda question: question.accept())
+        self.questions, self.agrees = [], True
+        page.on("dialog", self._answer)
         self._row = None
         self.look((0.5, 0.5))
+
+    def _answer(self, question):
+        self.questions.append(question.message)
+        question.accept() if self.agrees else question.dismiss()
 
     def show(self, rgb):
         self._row = None

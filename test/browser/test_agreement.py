@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 import cv2
 import numpy as np
 import pytest
-from looks import face_of, looks
+from looks import face_of, looks, stranger
 
 from emc_gaze import CalibrationError, Screen, Target, Tracker
 from emc_gaze.calibration.clicks import Clicks
@@ -18,8 +18,8 @@ from emc_gaze.calibration.routines import plans as routines
 from emc_gaze.calibration.routines.plans import Task
 from emc_gaze.calibration.routines.report import calibration_report, validation_report
 from emc_gaze.calibration.runner import Take
-from emc_gaze.estimation.estimator import read_still
 from emc_gaze.estimation.model import Model
+from emc_gaze.estimation.stills import read_still
 from emc_gaze.eyes import EyeState
 from emc_gaze.faces.face import cut_eye_region
 from emc_gaze.gaze import Reason
@@ -183,8 +183,8 @@ def test_browser_and_python_agree_to_a_thousandth_of_the_screen(name, vectors, o
         assert_same(ours, theirs)
 
 
-def eventful_video():
-    """Pictures of a look, a blink, a wink, a covered eye, an absence and long closed eyes."""
+def eventful_video(*, with_pixels):
+    """Pictures of a look, a blink, a wink, a covered eye, darkness, an absence and long closed eyes."""
     table = looks()
     middle, right, low = (table.images[table.at(point)] for point in [(0.5, 0.5), (0.9, 0.5), (0.5, 0.95)])
     shut = table.images[table.closed]
@@ -199,8 +199,10 @@ def eventful_video():
 
     scenes = [(middle, 5), (right, 4), (low, 4), (middle, 5), (low, 1), (shut, 3), (middle, 8)]
     scenes += [(with_eye(0, shut, middle), 5), (with_eye(0, shut, right), 4), (middle, 6)]
-    scenes += [(with_eye(1, 15, middle), 10), (middle, 6), (0 * middle, 1)]
-    scenes += [(middle, 4), (shut, 18), (right, 6)]
+    scenes += [(with_eye(1, 15, middle), 10), (middle, 6)]
+    scenes += [(middle // 40, 2), (middle, 4)] * with_pixels
+    scenes += [(0 * middle, 1), (middle, 4), (shut, 18), (right, 6)]
+    scenes += [(stranger().images[stranger().at((0.5, 0.5))], 3), (right, 3)] * with_pixels
     return [rgb for rgb, count in scenes for _ in range(count)]
 
 
@@ -212,7 +214,7 @@ def test_browser_and_tracker_agree_through_a_blink_a_wink_a_covered_eye_and_clos
     dots = [(*tracker.observe(rgb := table.images[table.at(point)]), rgb, point) for point in points]
     steps, step, video = [], tracker.pipeline.step, []
     tracker.pipeline.step = lambda faces: steps.append(step(faces)) or steps[-1]
-    for number, rgb in enumerate(eventful_video()):
+    for number, rgb in enumerate(eventful_video(with_pixels=tracker.model.reads_pixels)):
         if number == calibrated_from:
             tracker.use_profile(tracker.calibrate((face, point) for face, _, point in dots))
         tracker.process(rgb, number * STEP_S)
@@ -229,6 +231,9 @@ def test_browser_and_tracker_agree_through_a_blink_a_wink_a_covered_eye_and_clos
     assert (EyeState.SHUT, EyeState.OPEN) in eyes
     assert (EyeState.OPEN, EyeState.UNSEEN) in eyes or not tracker.model.reads_pixels
 
+    if tracker.model.reads_pixels:
+        assert [step.raw[0].calibrated for step in steps[-7:]] == [True, False, False, False, True, True, True]
+        assert min(step.faces[0].signature @ each["signature"] for each, step in zip(ours, steps, strict=True)) > 0.995
     assert [each["blinking"] for each in ours] == [step.faces[0].blinking for step in steps]
     assert [each["eyes"] for each in ours] == [[state.name for state in pair] for pair in eyes]
     assert_same_gazes([each["raw"] for each in ours], [step.raw[0] for step in steps], screen, f"{name}, raw")

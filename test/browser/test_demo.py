@@ -63,7 +63,9 @@ def test_it_calibrates_tracks_and_keeps_a_profile_with_nothing_leaving_the_origi
     assert report.locator(".error-map .mark").count() == 8
     assert 0 < float(report.locator(".figure b").first.inner_text().removesuffix("°")) < 4
     tab.shoot("validation")
+    figure = report.locator(".figure b").first.inner_text()
     tab.press("Done")
+    assert f"last check measured {figure}" in page.locator("#calibration").inner_text()
 
     page.get_by_label("Model").select_option("emc")
     page.wait_for_selector("#model:enabled")

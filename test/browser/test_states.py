@@ -7,6 +7,14 @@ HIDE = """(hidden) => {
   Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
   document.dispatchEvent(new Event("visibilitychange"));
 }"""
+FREEZABLE = """() => {
+  const ask = HTMLVideoElement.prototype.requestVideoFrameCallback;
+  HTMLVideoElement.prototype.requestVideoFrameCallback = function (note) { window.frozen || ask.call(this, note); };
+}"""
+REFUSE_FULL_SCREEN_ONCE = """() => {
+  const root = document.documentElement;
+  root.requestFullscreen = () => (delete root.requestFullscreen, Promise.reject(new TypeError()));
+}"""
 
 
 def expect(tab, title, words):
@@ -35,6 +43,7 @@ def test_a_machine_without_a_camera_is_told_so(open_tab, launch):
     ("name", "content", "words"),
     [
         ("models/face_landmarker.task", None, "face_landmarker.task is missing (HTTP 404)"),
+        ("runtime/ort.wasm", None, "runtime/ort.wasm is missing (HTTP 404)"),
         ("models/multirate/fine.onnx", b"<!doctype html>", "fine.onnx could not be opened"),
         (
             "models/multirate/model.json",
@@ -55,6 +64,8 @@ def test_a_missing_or_damaged_model_is_named(built, open_tab, tmp_path, name, co
         tab.press("Start camera")
         expect(tab, "Model missing", words)
         assert tab.page.evaluate("tracks.length") == 1
+        if name.endswith("ort.wasm"):  # ONNX Runtime also throws where no caller can catch it.
+            tab.complaints[:] = [error for error in tab.complaints if "Aborted(CompileError" not in str(error)]
     finally:
         if kept.exists():
             kept.replace(path)
@@ -63,6 +74,7 @@ def test_a_missing_or_damaged_model_is_named(built, open_tab, tmp_path, name, co
 def test_advice_a_hidden_tab_and_a_lost_camera(landmarker, open_tab):
     tab = open_tab()
     page, looks = tab.page, tab.looks
+    page.evaluate(FREEZABLE)
     tab.press("Start camera")
     page.wait_for_selector("#cover.waiting")
     tab.shoot("waiting")
@@ -87,3 +99,28 @@ def test_advice_a_hidden_tab_and_a_lost_camera(landmarker, open_tab):
 
     page.evaluate("tracks.at(-1).dispatchEvent(new Event('ended'))")
     expect(tab, "No camera", "unplugged")
+
+    tab.press("Start camera")
+    page.wait_for_selector(".gaze-dot")
+    page.evaluate("frozen = true")
+    page.wait_for_selector("#status:text-is('No frames')")
+    assert page.locator(".gaze-dot").is_hidden()
+    tab.context.clear_permissions()
+    expect(tab, "Camera refused", "was withdrawn")
+
+
+def test_a_stalled_download_starts_anew_and_a_slow_answer_does_not_cost_full_screen(landmarker, open_tab):
+    tab, held = open_tab(), []
+    page = tab.page
+    tab.context.route("**/coarse.onnx", lambda route: route.continue_() if held else held.append(route))
+    with tab.context.expect_event("request", lambda sent: sent.url.endswith("coarse.onnx")):
+        tab.press("Start camera")
+    tab.press("Stop camera")
+    # Any script that Playwright runs counts as a click, so the refusal that comes of a stale one is played here.
+    page.evaluate(REFUSE_FULL_SCREEN_ONCE)
+    page.keyboard.press("c")
+    page.wait_for_selector(".introduction")
+    assert (len(held), page.evaluate("document.fullscreenElement")) == (1, None)
+    tab.press("Start")
+    page.wait_for_selector(".core")
+    assert page.evaluate("document.fullscreenElement !== null")

@@ -11,7 +11,7 @@ from emc_gaze.errors import SettingsError
         ({"fine_period": 0}, "between 1 and 30"),
         ({"fine_period": True}, "type int"),
         ({"fov_deg": float("nan")}, "fov_deg must be between"),
-        ({"smoothing": "kalman"}, "one of fixation"),
+        ({"smoothing": "kalman"}, "one of ema, fixation"),
         ({"preset": "lip"}, "Did you mean 'lipe'"),
     ],
 )

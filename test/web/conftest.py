@@ -21,9 +21,11 @@ class Site:
         self.app.until(lambda: "page is at" in self.process.log)
         self.url, self.port = re.search(r"page is at (http://127\.0\.0\.1:(\d+))", self.process.log).groups()
 
-    def open(self, width_px=1280, height_px=720, pixel_ratio=1):
+    def open(self, width_px=1280, height_px=720, pixel_ratio=1, **options):
         size = {"width": width_px, "height": height_px}
-        page = self._browser.new_page(viewport=size, device_scale_factor=pixel_ratio, reduced_motion="reduce")
+        page = self._browser.new_page(
+            viewport=size, device_scale_factor=pixel_ratio, reduced_motion="reduce", **options
+        )
         page.set_default_timeout(90_000)
         page.on("pageerror", self.complaints.append)
         page.on("console", lambda line: "Content Security Policy" in line.text and self.complaints.append(line.text))

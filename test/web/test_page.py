@@ -54,7 +54,10 @@ def test_calibrate_validate_save_restart_load_and_record_by_keyboard(site):
     assert 0 < accuracy_deg(report) < 3
     wait_for_dot_at(site, (0.45, 0.6))
     site.shoot("validation")
+    checked = f"#calibration:has-text('last check measured {accuracy_deg(report):.1f}°')"
     site.leave()
+    page.reload()
+    assert "Estimated" not in site.see(checked).inner_text()
 
     page.get_by_label("Profile name").fill(NAME)
     page.keyboard.press("Enter")
@@ -67,8 +70,8 @@ def test_calibrate_validate_save_restart_load_and_record_by_keyboard(site):
     page.wait_for_selector("#status:text('Disconnected')")
     site.shoot("disconnected")
     site.start(routine_time_scale=0.25)  # a recording's paths must be slow enough to be followed
-    site.see("#calibration:has-text('Not calibrated')")
-    page.get_by_role("button", name="Load").press("Enter")
+    site.see("#calibration:has-text('restarted')")
+    page.get_by_role("button", name=f"Load {NAME}").press("Enter")
     site.see("#profiles small")
     wait_for_dot_at(site, (0.25, 0.3))
     site.shoot("loaded")
@@ -118,6 +121,8 @@ def test_a_small_dense_window_calibrates_with_head_motion_and_learns_from_clicks
         lambda: site.visitor.state.clicks, lambda: (site.visitor.look((0.99, 0.5)), page.mouse.click(760, 216))
     )
     assert re.match(r"\d+ used", site.see("#clicks:has-text('used')").inner_text())
+    page.reload()
+    site.see("#learn:checked")
 
 
 def test_a_second_page_is_refused_and_leaving_cancels_only_ones_own_routine(site):

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from emc_gaze.errors import GazeError
-from emc_gaze.estimation.model import SHIPPED_DIR
+from emc_gaze.estimation.folders import SHIPPED_DIR
 from emc_gaze.faces.backends.litert import TASK_NAME, TASK_SHA256, get_task, task_path
 from emc_gaze.paths import user_path
 from emc_gaze.storage.downloads import check_sha256
-from tools.web.constants import typescript
+from tools.web.constants import LIKENESS_PATH, likeness_json, typescript
 
 ROOT = Path(__file__).resolve().parents[2]
 WEB = ROOT / "web"
@@ -63,6 +63,7 @@ def build_site(
     for name, source in copies.items():
         (site / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, site / name)
+    (site / LIKENESS_PATH).write_text(likeness_json())
 
 
 def _node(*arguments: str) -> None:

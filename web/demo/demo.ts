@@ -14,6 +14,7 @@ const LOOKS: Record<State, [title: string, mood: string]> = {
   asking: ["Waiting for the camera", "waiting"],
   loading: ["Loading", "waiting"],
   tracking: ["Starting", "waiting"],
+  stalled: ["No frames", "waiting"],
   refused: ["Camera refused", "trouble"],
   "no-camera": ["No camera", "trouble"],
   "camera-busy": ["Camera busy", "trouble"],
@@ -28,18 +29,19 @@ const tracker = new GazeTracker({ model: model.value, dot: dot.checked });
 const home = new Home({
   async open(request: { routine: Routine; head_motion?: boolean }, diagonalIn: number) {
     await tracker.configure({ diagonalIn: diagonalIn || undefined });
-    // Asked for now, so that the browser's question does not come up in full screen.
     if (await start()) await tracker.calibrate(request.routine, { headMotion: request.head_motion });
   },
-  reset: () => tracker.reset(),
+  reset: async () => tracker.reset(),
+  claim: () => tracker.claim(),
   learn: (learnFromClicks: boolean) => tracker.configure({ learnFromClicks }),
-  save: (name: string) => tracker.saveProfile(name),
+  list: listProfiles,
+  save: (name: string, eyePixels: boolean) => tracker.saveProfile(name, { eyePixels }),
   load: (name: string) => tracker.loadProfile(name),
   delete: (name: string) => tracker.deleteProfile(name),
 });
 
 /** Resolves to whether it tracks. The cover tells why it does not. */
-const start = (): Promise<boolean> => tracker.start().then(() => tracker.status.state === "tracking", () => false);
+const start = (): Promise<boolean> => tracker.start().then(() => ["tracking", "stalled"].includes(tracker.status.state), () => false);
 
 function showStatus({ state, message }: Status): void {
   const [title, mood] = LOOKS[state];
@@ -51,12 +53,11 @@ function showStatus({ state, message }: Status): void {
   element("stop").hidden = mood !== "waiting";
 }
 
-async function showCalibration(): Promise<void> {
-  // Where storage is blocked there is no profile, and Save says why.
-  const profiles = await listProfiles().catch(() => []);
-  const { name = "", errorDeg = null, clicks = 0, clickWeight = 0 } = tracker.calibration ?? {};
-  const calibrated = tracker.calibration !== null;
-  home.showState({ calibrated, profiles, profile_name: name, error_deg: errorDeg, clicks, click_blend: clickWeight });
+function showCalibration(): void {
+  const { name = "", standing = "none", note, screen, errorDeg, checkedDeg, clicks, clickWeight } = tracker.calibration ?? {};
+  const waiting = ["other_face", "unsure", "other_camera"].includes(standing);
+  const figures = { error_deg: errorDeg, checked_deg: checkedDeg, clicks, click_blend: clickWeight };
+  home.showState({ calibrated: standing !== "none" && !waiting, waiting, standing, note, screen, profile_name: name, ...figures });
 }
 
 tracker.on("status", showStatus);
@@ -82,4 +83,4 @@ model.onchange = async () => {
 document.querySelector(".camera")!.append(cover);
 document.querySelector<HTMLInputElement>("[name=routine][value=pursuit]")!.checked = true;
 showStatus(tracker.status);
-await showCalibration();
+showCalibration();

@@ -36,6 +36,8 @@ export const CARDS = `
       <h2><i>3</i>See how far to trust it</h2>
       <p id="calibration" role="status"></p>
       <div class="buttons">
+        <button id="claim" class="primary" hidden>This is me</button>
+        <button id="reload" class="primary" hidden>Load it again</button>
         <button id="validate" data-key="a" data-needs-calibration>Check accuracy <kbd aria-hidden="true">A</kbd></button>
         <button id="touch-up" data-key="t" data-needs-calibration>Touch up <kbd aria-hidden="true">T</kbd></button>
         <button id="reset" class="quiet" data-needs-calibration>Discard</button>
@@ -51,6 +53,9 @@ export const CARDS = `
         <input type="text" name="profile" placeholder="Profile name" aria-label="Profile name" required
           autocomplete="off" data-needs-calibration>
         <button data-needs-calibration>Save</button>
+        <small>Saving stores the shape of your face, which can identify you.</small>
+        <label class="option"><input type="checkbox" name="eye_pixels" checked data-needs-calibration>
+          Also store pictures of my eyes <small>more accurate</small></label>
       </form>
       <ul id="profiles" class="profiles"></ul>
     </section>

@@ -25,7 +25,7 @@ export function errorMap(report) {
       svg("circle", { class: "spot", cx, cy, r: 11 }),
       svg("text", { class: "number", x: cx, y: cy + 4.5 }, `${target.index + 1}`),
       gazes.map((gaze) => svg("circle", { class: "sample", ...gaze, r: 3 })),
-      svg("text", { class: "error", x: cx, y: gazes.length > 0 && mean("cy") > cy ? cy - 20 : cy + 33 }, label),
+      svg("text", { class: "error", x: cx, y: gazes.length > 0 && mean("cy") > cy ? cy - 26 : cy + 44 }, label),
     );
   };
 

@@ -4,6 +4,7 @@ import { CARDS } from "./cards.js";
 import { setText } from "./dom.js";
 import { Profiles } from "./profiles.js";
 import { showNoCamera, showSeating } from "./seat.js";
+import { describe, isWithheld } from "./standing.js";
 import { attempt } from "./toast.js";
 
 const element = (id) => document.getElementById(id);
@@ -11,17 +12,6 @@ const element = (id) => document.getElementById(id);
 function showStatus(text, ok) {
   setText(element("status"), text);
   element("status").classList.toggle("ok", ok);
-}
-
-// With any other standing, the tracker's own sentence says what is amiss.
-const PLAIN_STANDINGS = ["none", "matches", "unchecked", "away"];
-
-function describe({ routine, calibrated, standing, note, profile_name: name, error_deg: errorDeg }) {
-  if (routine) return "A routine is running.";
-  if (standing && !PLAIN_STANDINGS.includes(standing)) return note;
-  if (!calibrated) return "Not calibrated yet, so the dashed dot is only a rough guess.";
-  const which = name ? `Using “${name}”.` : "Calibrated, not saved.";
-  return errorDeg === null ? which : `${which} Estimated error: ${errorDeg.toFixed(1)}°.`;
 }
 
 function pressShortcut(event) {
@@ -34,13 +24,14 @@ function pressShortcut(event) {
 export class Home {
   #actions;
   #profiles;
-  #saved = false;
+  #state = null;
+  #last = null;
 
-  /** `actions` has `open(request, diagonalIn)`, `reset()`, `learn(on)`, and those of `Profiles`. */
+  /** `actions` has `open(request, diagonalIn)`, `reset()`, `learn(on)`, those of `Profiles`, and may have `claim()`. */
   constructor(actions) {
     document.querySelector("main").innerHTML = CARDS;
     this.#actions = actions;
-    this.#profiles = new Profiles(actions);
+    this.#profiles = new Profiles({ ...actions, load: (name) => this.#load(name), delete: (name) => this.#delete(name) });
     element("calibrate").addEventListener("submit", (event) => {
       event.preventDefault();
       const { routine, head_motion } = event.target.elements;
@@ -49,14 +40,23 @@ export class Home {
     element("validate").addEventListener("click", () => this.begin({ routine: "validate" }));
     element("touch-up").addEventListener("click", () => this.begin({ routine: "touch_up" }));
     element("reset").addEventListener("click", () => {
-      if (this.#saved || confirm("Discard this calibration? It is not saved.")) attempt(actions.reset);
+      if (!this.#isUnsaved || confirm("Discard this calibration? It is not saved.")) attempt(() => actions.reset().then(() => this.#forget()));
     });
+    // Loading a profile gives it to the face in view too.
+    element("claim").addEventListener("click", () => (actions.claim ? attempt(actions.claim) : this.#load(this.#last.profile_name)));
+    element("reload").addEventListener("click", () => this.#load(this.#last.profile_name));
+    addEventListener("resize", () => this.#state && this.showState(this.#state));
     element("learn").addEventListener("change", (event) => attempt(() => actions.learn(event.target.checked)));
     addEventListener("keydown", pressShortcut);
   }
 
+  /** If not, it points out the field that is wrong. */
+  canBegin() {
+    return element("diagonal").reportValidity();
+  }
+
   begin(request) {
-    if (element("diagonal").reportValidity()) attempt(() => this.#actions.open(request, element("diagonal").valueAsNumber));
+    if (this.canBegin()) attempt(() => this.#actions.open(request, element("diagonal").valueAsNumber));
   }
 
   /** `live` is one frame, as emc_gaze/web/live.py describes it. */
@@ -71,11 +71,50 @@ export class Home {
     showNoCamera(reason);
   }
 
+  /** Nothing is known of the calibration until the next state. */
+  showUnknown() {
+    this.#state = null;
+    setText(element("calibration"), "Unknown, while the tracker cannot be reached.");
+    this.#enable(false);
+    this.#profiles.markInUse("");
+    element("claim").hidden = element("reload").hidden = true;
+  }
+
+  /** `state` is as emc_gaze/web/state.py describes it. `waiting` adds that a load would replace a calibration that is set aside. */
   showState(state) {
-    this.#saved = Boolean(state.profile_name);
-    setText(element("calibration"), describe(state));
+    this.#state = state;
+    if (state.calibrated) this.#last = state;
+    setText(element("calibration"), describe(state, this.#last));
     setText(element("clicks"), state.clicks ? `${state.clicks} used, weight ${Math.round(100 * state.click_blend)}%` : "");
-    for (const control of document.querySelectorAll("[data-needs-calibration]")) control.disabled = !state.calibrated;
-    this.#profiles.show(state);
+    this.#enable(state.calibrated);
+    this.#profiles.markInUse(state.calibrated ? state.profile_name : "");
+    const canLoad = Boolean(this.#last?.profile_name) && !state.routine;
+    element("claim").hidden = !(isWithheld(state) && (this.#actions.claim || canLoad));
+    element("reload").hidden = !(state.standing === "none" && canLoad);
+  }
+
+  get #isUnsaved() {
+    const { calibrated, waiting, profile_name: name } = this.#state ?? {};
+    return (calibrated || waiting) && !name;
+  }
+
+  #enable(calibrated) {
+    for (const control of document.querySelectorAll("[data-needs-calibration]")) control.disabled = !calibrated;
+  }
+
+  #load(name) {
+    if (this.#isUnsaved && !confirm(`Load “${name}” in place of the calibration that is not saved?`)) return;
+    attempt(() => this.#actions.load(name), `Loaded “${name}”. If the dot is off, touch it up.`);
+  }
+
+  async #delete(name) {
+    await this.#actions.delete(name);
+    if (name === this.#last?.profile_name) this.#forget();
+  }
+
+  /** A calibration that the person has dropped needs no word on why it is gone. */
+  #forget() {
+    this.#last = null;
+    if (!this.#state?.calibrated && this.#state) this.showState(this.#state);
   }
 }

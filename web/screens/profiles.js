@@ -1,43 +1,56 @@
 // The list of saved profiles.
 
 import { html } from "./dom.js";
+import { poll } from "./poll.js";
 import { attempt } from "./toast.js";
 
 export class Profiles {
+  names = [];
   #list = document.getElementById("profiles");
-  #shown = { profiles: [], profile_name: "" };
+  #inUse = "";
   #actions;
+  #refresh = poll(async () => this.#showNames(await this.#actions.list()));
 
-  /** `actions` has `save`, `load` and `delete`, each of which takes a name. */
+  /** `actions` has `list()`, `save(name, eyePixels)`, `delete(name)`, and `load(name)`, which tells how it went by itself. */
   constructor(actions) {
     this.#actions = actions;
     const form = document.getElementById("save");
     form.addEventListener("submit", async (event) => {
       event.preventDefault();
       const name = form.elements.profile.value.trim();
-      const replacesAnother = this.#shown.profiles.includes(name) && name !== this.#shown.profile_name;
-      if (replacesAnother && !confirm(`Replace the saved profile “${name}”?`)) return;
-      if (await attempt(() => actions.save(name), `Saved “${name}”.`)) form.reset();
+      await this.#refresh();
+      if (this.names.includes(name) && !confirm(`Replace the saved profile “${name}”?`)) return;
+      const eyePixels = form.elements.eye_pixels.checked;
+      if (await attempt(() => actions.save(name, eyePixels), `Saved “${name}”.`)) form.elements.profile.value = "";
+      this.#refresh();
     });
+    this.#refresh();
   }
 
-  show({ profiles, profile_name }) {
+  markInUse(name) {
+    this.#inUse = name;
+    this.#showNames(this.names);
+  }
+
+  #showNames(names) {
     const list = this.#list;
     // Building the list anew would drop the keyboard's focus.
-    if (JSON.stringify(profiles) !== JSON.stringify(this.#shown.profiles)) list.replaceChildren(...profiles.map(this.#row, this));
-    profiles.forEach((name, index) => (list.children[index].querySelector("small").hidden = name !== profile_name));
-    this.#shown = { profiles, profile_name };
+    if (JSON.stringify(names) !== JSON.stringify(this.names)) list.replaceChildren(...names.map(this.#row, this));
+    names.forEach((name, index) => (list.children[index].querySelector("small").hidden = name !== this.#inUse));
+    this.names = names;
   }
 
   #row(name) {
-    const load = () => attempt(() => this.#actions.load(name), `Loaded “${name}”. If the dot is off, touch it up.`);
-    const remove = () => confirm(`Delete “${name}” for good?`) && attempt(() => this.#actions.delete(name), `Deleted “${name}”.`);
+    const remove = async () => {
+      if (confirm(`Delete “${name}” for good?`)) await attempt(() => this.#actions.delete(name), `Deleted “${name}”.`);
+      this.#refresh();
+    };
     return html(
       "li",
       {},
       html("span", { title: name }, name),
       html("small", {}, "in use"),
-      html("button", { class: "quiet", "aria-label": `Load ${name}`, onclick: load }, "Load"),
+      html("button", { class: "quiet", "aria-label": `Load ${name}`, onclick: () => this.#actions.load(name) }, "Load"),
       html("button", { class: "quiet danger", "aria-label": `Delete ${name}`, onclick: remove }, "Delete"),
     );
   }

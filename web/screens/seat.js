@@ -2,6 +2,9 @@
 
 import { setText } from "./dom.js";
 
+const COMPANY = "Others are in view. This page follows the nearest person, whose eyes are outlined.";
+const BADLY_PLACED = "That person is badly placed. To calibrate, be the nearest.";
+
 const camera = () => document.getElementById("camera");
 let picture = null;
 let face = null;
@@ -17,10 +20,10 @@ export function showPreview(next) {
 export function showSeating(live) {
   face = live.face;
   const guidance = live.light || face?.distance || face?.position;
-  const company = live.people > 1 && "Others are in view. This page follows the nearest person.";
   seated = Boolean(face) && !guidance;
-  const problem = [live.reason, guidance].filter(Boolean).join(" ");
-  setText(document.getElementById("advice"), problem || company || "You are well placed.");
+  // In company, whoever reads this may not be the one who should move.
+  const advice = live.people > 1 ? [COMPANY, live.reason, live.light || (guidance && BADLY_PLACED)] : [live.reason, guidance];
+  setText(document.getElementById("advice"), advice.filter(Boolean).join(" ") || "You are well placed.");
   showCheck("distance", face?.distance, face && `${Math.round(20 * face.distance_m) * 5} cm`);
   showCheck("position", face?.position, face?.position ? "off-centre" : "centred");
   // Light is judged from the picture.

@@ -1,5 +1,6 @@
 // The full-screen part of a page: an introduction, the routine itself, then its report.
 // It knows no transport. Its owner gives it `run(request, onCue, signal)`, which resolves to a report.
+// An error of it with `isLost` says that the tracker, and so perhaps the calibration, is gone.
 
 import { html } from "./dom.js";
 import { GazeDot } from "./gaze-dot.js";
@@ -16,6 +17,8 @@ const INTRODUCTIONS = {
   record: ["Record a session", "Dots appear for about two minutes. Now and then a line of text asks you to move your head."],
 };
 const HEAD_MOTION = " At the end, keep looking at the dot while you slowly turn your head.";
+const WINDOWED = " Full screen is not available, so this window serves as the screen. Keep its size and place.";
+const RESIZING_MS = 400;
 
 const button = (text, onclick, primary = false) =>
   html("button", { type: "button", class: primary && "primary", onclick }, text);
@@ -23,16 +26,25 @@ const button = (text, onclick, primary = false) =>
 const notice = (kind, title, text, ...rest) =>
   html("section", { class: `notice ${kind}` }, html("i", { class: "emblem" }), html("h2", {}, title), html("p", {}, text), ...rest);
 
+/** Resolves to whether the page has just entered it. Browsers allow that only for a few seconds after a click or a key. */
+async function enterFullScreen() {
+  if (document.fullscreenElement) return false;
+  await document.documentElement.requestFullscreen?.().catch(() => {});
+  return Boolean(document.fullscreenElement);
+}
+
 export class Stage {
   element = html("dialog", { class: "stage" });
   #dot = new GazeDot();
   #run;
+  #askConsent;
   #diagonalIn = null;
   #running = null;
   #tookFullScreen = false;
 
-  constructor(run) {
-    this.#run = run;
+  /** `askConsent` begins a recording anew: the next try may be another person's. */
+  constructor(run, askConsent = () => {}) {
+    [this.#run, this.#askConsent] = [run, askConsent];
     this.element.addEventListener("close", () => {
       this.#running?.abort();
       this.element.replaceChildren();
@@ -43,12 +55,10 @@ export class Stage {
     document.addEventListener("fullscreenchange", () => document.fullscreenElement || this.element.close());
   }
 
-  /** Call it from a click or a key press, or the browser refuses full screen. */
   async open(request, diagonalIn) {
     this.#diagonalIn = diagonalIn;
     this.#tookFullScreen = !document.fullscreenElement;
-    // Where full screen is refused, the window serves as the screen.
-    if (this.#tookFullScreen) await document.documentElement.requestFullscreen?.().catch(() => {});
+    await enterFullScreen();
     this.element.showModal();
     this.#introduce(request);
   }
@@ -73,14 +83,22 @@ export class Stage {
 
   #introduce(request) {
     const [title, text] = INTRODUCTIONS[request.routine] ?? INTRODUCTIONS.calibrate;
-    const buttons = [button("Start", () => this.#perform(request), true), this.#closeButton("Cancel")];
-    const keys = [html("kbd", {}, "Enter"), " starts. ", html("kbd", {}, "Esc"), " stops at any time."];
+    const buttons = [button("Start", () => this.#start(request), true), this.#closeButton("Cancel")];
+    const keys = [html("kbd", {}, "Enter"), " starts. ", html("kbd", {}, "Esc"), " or Stop ends it at any time."];
     const rest = [html("div", { class: "buttons" }, buttons), html("small", {}, keys)];
-    this.#show("introduction", notice("introduction", title, text + (request.head_motion ? HEAD_MOTION : ""), ...rest));
+    const more = (request.head_motion ? HEAD_MOTION : "") + (document.fullscreenEnabled ? "" : WINDOWED);
+    this.#show("introduction", notice("introduction", title, text + more, ...rest));
+  }
+
+  /** The click that opened the screens may have been too long ago for full screen. This one is not. */
+  async #start(request) {
+    this.element.replaceChildren();
+    if (await enterFullScreen()) await new Promise((resolve) => setTimeout(resolve, RESIZING_MS));
+    if (this.element.open) await this.#perform(request);
   }
 
   async #perform(request) {
-    const screen = new TargetScreen();
+    const screen = new TargetScreen(() => this.element.close());
     const running = (this.#running = new AbortController());
     // Targets that were shown on two sizes of surface would not fit together.
     const resized = () => running.abort(new Error("The window changed size. Start again."));
@@ -91,8 +109,10 @@ export class Stage {
       this.#conclude(await this.#run(described, (cue) => screen.show(cue), running.signal));
     } catch (error) {
       if (!this.element.open) return;
-      const buttons = [button("Try again", () => this.#perform(request), true), this.#closeButton("Close")];
-      const rest = [html("div", { class: "buttons" }, buttons), html("small", {}, "The calibration in use is unchanged.")];
+      const again = () => (request.routine === "record" ? this.#askConsent() : this.#perform(request));
+      const buttons = [button("Try again", again, true), this.#closeButton("Close")];
+      const fate = error.isLost ? "A calibration that was not saved may be lost." : "The calibration in use is unchanged.";
+      const rest = [html("div", { class: "buttons" }, buttons), html("small", {}, fate)];
       this.#show("failure", notice("failure", "That did not work", error.message, ...rest));
     } finally {
       removeEventListener("resize", resized);

@@ -5,6 +5,7 @@ import { clamp, html, setText } from "./dom.js";
 const MAX_EXTRAPOLATION_S = 0.1;
 const CAPTION_GAP_PX = 52;
 const EDGE_PX = 12;
+const SILENCE_MS = 3000;
 
 export class TargetScreen {
   #target = html("div", { class: "target", hidden: true }, html("i", { class: "ring" }), html("i", { class: "core" }));
@@ -14,6 +15,10 @@ export class TargetScreen {
   #cuedAtMs = 0;
   #instructedStep = 0;
   element = html("div", { class: "routine" }, this.#target, this.#caption, this.#bar);
+
+  constructor(onStop) {
+    this.element.prepend(html("button", { type: "button", class: "stop", onclick: onStop }, "Stop"));
+  }
 
   /** `cue` is { step, step_count, task, point, velocity_per_s, progress, collecting, instruction, obstacle }. */
   show(cue) {
@@ -37,7 +42,9 @@ export class TargetScreen {
 
   #animate() {
     if (!this.element.isConnected) return;
-    if (this.#cue.task === "follow") this.#place();
+    const isSilent = performance.now() - this.#cuedAtMs > SILENCE_MS;
+    if (isSilent) setText(this.#caption, "Waiting for the tracker…");
+    if (isSilent || this.#cue.task === "follow") this.#place();
     requestAnimationFrame(() => this.#animate());
   }
 

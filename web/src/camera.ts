@@ -8,6 +8,9 @@ const STATES: Record<string, State> = {
   NotFoundError: "no-camera",
   OverconstrainedError: "no-camera",
 };
+const DISMISSED = "The browser's question was closed without an answer. Start again, and allow the camera.";
+const REVOKED = "The permission to use the camera was withdrawn. Allow it in the browser's site settings, then start again.";
+const UNPLUGGED = "The camera was unplugged or taken away. Start again.";
 const WISHES = { width: 640, height: 480, facingMode: "user" };
 
 /** Plays the camera in `video`, and turns it off when `signal` aborts. */
@@ -19,7 +22,7 @@ export async function openCamera(
 ): Promise<void> {
   if (!navigator.mediaDevices) throw new TrackerError("unsupported");
   const stream = await navigator.mediaDevices.getUserMedia({ video: { ...WISHES, ...wishes } }).catch((error: Error) => {
-    throw new TrackerError(STATES[error.name] ?? "camera-busy");
+    throw new TrackerError(STATES[error.name] ?? "camera-busy", /dismissed/i.test(error.message) ? DISMISSED : undefined);
   });
   const [track] = stream.getVideoTracks();
   // The person may have answered the browser's question long after a stop.
@@ -29,7 +32,14 @@ export async function openCamera(
     track.stop();
     video.srcObject = null;
   });
-  track.onended = () => onLost(new TrackerError("no-camera", "The camera was unplugged or taken away. Start again."));
+  // A track does not say why it ended. Not every browser can be asked for this permission.
+  const permission = await navigator.permissions.query({ name: "camera" as PermissionName }).catch(() => null);
+  const wasGranted = permission?.state === "granted";
+  track.onended = async () => {
+    const now = wasGranted && (await navigator.permissions.query({ name: "camera" as PermissionName }));
+    onLost(now && now.state !== "granted" ? new TrackerError("refused", REVOKED) : new TrackerError("no-camera", UNPLUGGED));
+  };
+  signal.throwIfAborted();
   await Object.assign(video, { srcObject: stream, muted: true, playsInline: true }).play();
 }
 

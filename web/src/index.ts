@@ -1,4 +1,4 @@
-export type { Calibration } from "./calibrator.js";
+export type { Calibration, Standing } from "./calibrator.js";
 export type { Routine } from "./job.js";
 export type { Face } from "./maths/face.js";
 export type { Reason } from "./maths/features.js";

@@ -4,7 +4,7 @@ import type { Vec } from "./maths/matrix.js";
 import { RANGES, SETTINGS } from "./python.js";
 
 export interface Options {
-  /** A folder under models/: "multirate", or "emc", which reads no pixel of the eyes. */
+  /** A folder under models/: "multirate", or "emc", which takes its gaze from landmarks alone. */
   model: string;
   /** The URL of the built folder, on the page's own origin. By default that of emc-gaze.js. */
   assets?: string | URL;

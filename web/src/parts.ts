@@ -4,6 +4,7 @@ export { Inference } from "./inference.js";
 export { conclude, Job } from "./job.js";
 export { Clicks } from "./maths/clicks.js";
 export { gazeOf } from "./maths/gaze.js";
+export { Person, Visit } from "./people.js";
 export { cutEyeRegion } from "./maths/patches.js";
 export { fitAsLabelled, fitProfile } from "./maths/profile.js";
 export { GazeStream } from "./maths/stream.js";

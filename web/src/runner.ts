@@ -3,6 +3,7 @@
 import type { ReadSample, Seen } from "./maths/features.js";
 import { clamp, distance, median, mix, scale, sub, type Vec } from "./maths/matrix.js";
 import { collection, REASONS, runner as PY, SETTINGS } from "./python.js";
+import { STALL_S } from "./status.js";
 
 export interface Step {
   /** rest, measure, follow or move_head. */
@@ -42,7 +43,8 @@ export interface Cue {
 
 // A slow device gets this many frames for a target, however long they take.
 const FAIR_FRAMES = 3 * SETTINGS.samples_per_target;
-const STALL_S = 15;
+const GIVE_UP_S = 15;
+const NO_FRAMES = "The camera has stopped sending frames.";
 
 function pointAt({ point, end }: Step, progress: number): Vec {
   const share = clamp(progress, 0, 1);
@@ -82,18 +84,18 @@ export class Runner {
       progress: clamp(progress, 0, 1),
       collecting: nowS >= this.#opensS - this.#settleS,
       instruction: step.instruction,
-      obstacle: this.#obstacle,
+      obstacle: nowS - this.#fedS > STALL_S ? NO_FRAMES : this.#obstacle,
     };
   }
 
-  /** Offers a frame that was taken at `stampS`, or null for one with no face. */
-  feed(seen: Seen | null, stampS: number): void {
+  /** Offers a frame that was taken at `stampS`, or null and why for one without the person. */
+  feed(seen: Seen | null, stampS: number, absence = "Your face is not in view."): void {
     if (this.done) return;
     const take = this.#take;
     const { task, phase, index, max_samples: most } = take.step;
     this.#fedS = stampS;
     if (seen) this.#seenS = stampS;
-    this.#obstacle = seen ? REASONS[seen.reason] : "Your face is not in view.";
+    this.#obstacle = seen ? REASONS[seen.reason] : absence;
     if (stampS < this.#opensS) return;
     this.#frames++;
     if (seen?.reason !== "OK") {
@@ -113,9 +115,9 @@ export class Runner {
     const take = this.#take;
     const { task, lead_s: leadS, duration_s: durationS } = take.step;
     const timeoutS = SETTINGS.collect_timeout_s;
-    if (nowS - this.#fedS > STALL_S) throw new Error("The camera has stopped sending frames.");
+    if (nowS - this.#fedS > GIVE_UP_S) throw new Error(NO_FRAMES);
     if (this.#fedS - this.#seenS > timeoutS + leadS) {
-      throw new Error(`Your face was not seen for ${timeoutS} s. Sit in front of the camera.`);
+      throw new Error(`Your face was not seen for ${timeoutS} s. ${this.#obstacle}`);
     }
     const overtimeS = nowS - this.#opensS - durationS;
     const enough = take.samples.length >= SETTINGS.samples_per_target && (task !== "rest" || isSteady(take.samples));

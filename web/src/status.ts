@@ -5,6 +5,7 @@ const MESSAGES = {
   asking: "Allow this page to use the camera.",
   loading: "Loading the models…",
   tracking: "Tracking.",
+  stalled: "No frames are arriving. The camera or the tracker has stalled; if that lasts, stop and start again.",
   paused: "The camera is off while this tab is hidden.",
   refused: "The camera is blocked for this page. Allow it in the browser's site settings, then start again.",
   "no-camera": "No camera was found. Connect one, then start again.",
@@ -13,6 +14,9 @@ const MESSAGES = {
   unsupported: "Browsers offer the camera only to pages on HTTPS or on localhost.",
   failed: "Tracking broke off. Start again.",
 };
+
+/** Without a frame for this long, what is shown is no longer true. */
+export const STALL_S = 3;
 
 export type State = keyof typeof MESSAGES;
 

@@ -35,9 +35,9 @@ async function transact<Result>(mode: IDBTransactionMode, act: (store: IDBObject
 export const listProfiles = async (): Promise<string[]> =>
   (await exists()) ? (await transact("readonly", (store) => store.getAllKeys())).map(String) : [];
 
-export async function writeProfile(name: string, { screen, samples }: Saved): Promise<void> {
+export async function writeProfile(name: string, { screen, samples }: Saved, eyePixels: boolean): Promise<void> {
   if (!name.trim() || name.length > MAX_NAME_LENGTH) throw new Error(`A profile's name takes 1 to ${MAX_NAME_LENGTH} characters.`);
-  const bare = samples.map(({ face, point, index, phase }) => ({ face, point, index, phase }));
+  const bare = samples.map(({ face, point, index, phase }) => ({ face: eyePixels ? face : { ...face, eyes: null }, point, index, phase }));
   await transact("readwrite", (store) => store.put({ version: VERSION, screen, samples: bare }, name));
 }
 

@@ -1,6 +1,6 @@
 // The library's one class: camera in, gaze out.
 
-import { measureDisplay, surfaceFromWindow, windowFromSurface } from "../screens/surface.js";
+import { isThisSurface, locate, measureDisplay, surfaceFromWindow, watchPointer, windowFromSurface } from "../screens/surface.js";
 import { type Calibration, Calibrator } from "./calibrator.js";
 import { frames, openCamera } from "./camera.js";
 import { Inference } from "./inference.js";
@@ -15,17 +15,18 @@ import { mountStage } from "./overlay.js";
 import { ROUTINES } from "./python.js";
 import type { Report } from "./report.js";
 import type { Cue } from "./runner.js";
-import { asTrackerError, type Status, statusOf, TrackerError } from "./status.js";
+import { asTrackerError, STALL_S, type Status, statusOf, TrackerError } from "./status.js";
 
 export interface Frame {
   /** When the camera took it, in seconds on the clock of `performance.now()`. */
   stampS: number;
   /** Of the largest face; null with nobody in view. */
   gaze: Gaze | null;
-  /** Where a valid gaze falls, in the CSS pixels of a pointer event's `clientX` and `clientY`. */
+  /** Where a valid gaze falls, in the CSS pixels of a pointer event's `clientX` and `clientY`. Null too if it was calibrated on a surface of another shape. */
   clientPx: Vec | null;
+  /** False while `clientPx` rests on an estimate of where the page lies. Full screen or a moved pointer settles it. */
+  offsetKnown: boolean;
   face: Face | null;
-  /** 0, 1, or 2 for more than one. */
   people: number;
 }
 
@@ -34,6 +35,8 @@ export interface Events {
   frame: Frame;
   calibration: Calibration | null;
 }
+
+const FIRST_FRAME_S = 15; // The networks' first run is slow.
 
 export class GazeTracker {
   /** The camera's picture, unmirrored. A page may show it. */
@@ -47,6 +50,7 @@ export class GazeTracker {
   #calibrator: Calibrator;
   #overlay = mountStage(this.#runRoutine.bind(this));
   #report: Report | null = null;
+  #calibrating = false;
   #life = new AbortController();
   #session: { abort: AbortController; started: Promise<void> } | null = null;
 
@@ -57,6 +61,7 @@ export class GazeTracker {
     this.#calibrator = new Calibrator(this.#inference, () => this.#emit("calibration", this.calibration));
     const listening = { signal: this.#life.signal, capture: true };
     document.addEventListener("visibilitychange", () => this.#followVisibility(), listening);
+    watchPointer(this.#life.signal);
     addEventListener("pointerdown", (event) => this.#learnFrom(event), listening);
   }
 
@@ -64,7 +69,7 @@ export class GazeTracker {
     return this.#options;
   }
 
-  /** Null while the gaze is uncalibrated. */
+  /** Null while there is none. Its `standing` tells whether the face in view has it. */
   get calibration(): Calibration | null {
     return this.#calibrator.calibration;
   }
@@ -78,7 +83,7 @@ export class GazeTracker {
 
   /** Resolves once it tracks, or once a stop or a hidden tab has got in the way. Rejects with a `TrackerError`. */
   async start(): Promise<void> {
-    if (this.#life.signal.aborted) throw new Error("This tracker is closed. Make a new one.");
+    this.#requireOpen();
     if (document.hidden) return this.#end(statusOf("paused"));
     const abort = new AbortController();
     return (this.#session ??= { abort, started: this.#begin(abort.signal) }).started;
@@ -86,6 +91,8 @@ export class GazeTracker {
 
   /** Turns the camera off. The models and the calibration stay, so starting again is quick. */
   stop(): void {
+    // Only a new worker can start a stalled download, or a stalled network, again.
+    if (["loading", "stalled"].includes(this.status.state)) this.#inference.close();
     this.#end(statusOf("stopped"));
   }
 
@@ -101,38 +108,54 @@ export class GazeTracker {
   /** Changes options. Another `model` takes over the calibration; `camera` applies from the next start. */
   async configure(changes: Partial<Omit<Options, "assets">>): Promise<void> {
     const { model } = changed(this.#options, changes);
-    const calibrator = this.#calibrator;
     if (model !== this.#options.model) {
-      if (this.#overlay.stage.element.open) throw new Error("The model cannot change while the calibration screens are open.");
-      if (this.#session) await this.#inference.call("prepare", model);
-      calibrator.use(calibrator.profile && (await calibrator.refit(model, calibrator.profile)), this.calibration?.name);
+      if (this.#calibrating) throw new Error("The model cannot change while the calibration screens are open.");
+      if (this.#session) {
+        // A model that fails takes its worker with it, so it is tried in another.
+        const trial = new Inference(this.#options.assets);
+        await trial.call("check", model).finally(() => trial.close());
+      }
+      await this.#calibrator.changeModel(model);
     }
     this.#options = changed(this.#options, changes);
-    if (!this.#options.learnFromClicks) calibrator.forgetClicks();
+    if (!this.#options.learnFromClicks) this.#calibrator.forgetClicks();
   }
 
   /**
    * Opens the calibration screens, and resolves to their last report, if any, when the person has left them.
-   * Call it from a click or a key press, or the browser refuses full screen.
+   * It starts the camera first.
    */
   async calibrate(routine: Routine = "pursuit", { headMotion = false } = {}): Promise<Report | null> {
     requireKnown("routine", routine, ROUTINES);
     const { stage } = this.#overlay;
-    if (stage.element.open) throw new Error("The calibration screens are open already.");
-    this.#report = null;
-    await stage.open({ routine, head_motion: headMotion }, this.#options.diagonalIn);
-    await new Promise((resolve) => stage.element.addEventListener("close", resolve, { once: true }));
+    this.#requireOpen();
+    if (this.#calibrating) throw new Error("The calibration screens are open already.");
+    [this.#report, this.#calibrating] = [null, true];
+    try {
+      // The browser leaves full screen to ask for the camera. If this fails, the screens say why.
+      await this.start().catch(() => {});
+      this.#requireOpen();
+      await stage.open({ routine, head_motion: headMotion }, this.#options.diagonalIn);
+      await new Promise((resolve) => stage.element.addEventListener("close", resolve, { once: true }));
+    } finally {
+      this.#calibrating = false;
+    }
     return this.#report;
   }
 
   /** Goes back to uncalibrated gaze. */
   reset(): void {
-    this.#calibrator.use(null);
+    this.#calibrator.reset();
+  }
+
+  /** Gives the calibration to the face in view, for a person who says that it is theirs. */
+  claim(): void {
+    this.#calibrator.claim();
   }
 
   /** Keeps the calibration in this browser. It is biometric data, so ask first. */
-  saveProfile(name: string): Promise<void> {
-    return this.#calibrator.save(name);
+  saveProfile(name: string, { eyePixels = true } = {}): Promise<void> {
+    return this.#calibrator.save(name, eyePixels);
   }
 
   loadProfile(name: string): Promise<void> {
@@ -146,7 +169,11 @@ export class GazeTracker {
 
   get #screen(): Screen {
     const { diagonalIn, screenCenterM } = this.#options;
-    return this.#calibrator.profile?.screen ?? { ...measureDisplay(diagonalIn), center_m: screenCenterM };
+    return this.#calibrator.applied?.screen ?? { ...measureDisplay(diagonalIn), center_m: screenCenterM };
+  }
+
+  #requireOpen(): void {
+    if (this.#life.signal.aborted) throw new Error("This tracker is closed. Make a new one.");
   }
 
   #emit<Name extends keyof Events>(name: Name, detail: Events[Name]): void {
@@ -160,6 +187,7 @@ export class GazeTracker {
   #end(status: Status): void {
     this.#session?.abort.abort(new TrackerError(status.state, status.message));
     this.#session = null;
+    this.#calibrator.loseSight();
     this.#overlay.stage.showGaze(null);
     this.#setStatus(status);
   }
@@ -185,19 +213,28 @@ export class GazeTracker {
   }
 
   async #track(signal: AbortSignal): Promise<void> {
-    const stream = new GazeStream();
+    const [stream, { stage }] = [new GazeStream(), this.#overlay];
+    const stall = (): void => {
+      stage.showGaze(null);
+      this.#setStatus(statusOf("stalled"));
+    };
+    let watchdog = setTimeout(stall, 1000 * FIRST_FRAME_S);
+    signal.addEventListener("abort", () => clearTimeout(watchdog));
     for await (const [image, stampS] of frames(this.video, signal)) {
-      const { model, fovDeg } = this.#options;
+      const { model, fovDeg, smoothing } = this.#options;
       const sight = await this.#inference.call("see", model, image, fovDeg, stampS, this.#calibrator.isRunning);
-      const { seen, people } = sight;
+      if (!signal.aborted && this.status.state === "stalled") this.#setStatus(statusOf("tracking"));
       signal.throwIfAborted();
+      clearTimeout(watchdog);
+      watchdog = setTimeout(stall, 1000 * STALL_S);
       if (model !== this.#options.model) continue;
-      const gaze = stream.update(seen, this.#screen, this.#calibrator.profile)?.[this.#options.smoothing ? "smoothed" : "raw"] ?? null;
-      const point = gaze?.valid ? gaze.point : null;
       this.#calibrator.feed(sight, stampS);
-      this.#overlay.stage.showGaze(this.#options.dot ? point : null, this.#screen, gaze?.calibrated);
-      const clientPx = point && windowFromSurface([point[0], point[1]], this.#screen);
-      this.#emit("frame", { stampS, gaze, clientPx, face: seen?.face ?? null, people });
+      const [{ seen, people }, screen] = [sight, this.#screen];
+      const gaze = stream.update(seen, screen, this.#calibrator.applied)?.[smoothing ? "smoothed" : "raw"] ?? null;
+      const point = gaze?.valid && isThisSurface(screen) ? gaze.point : null;
+      stage.showGaze(this.#options.dot ? point : null, screen, gaze?.calibrated);
+      const clientPx = point && windowFromSurface([point[0], point[1]], screen);
+      this.#emit("frame", { stampS, gaze, clientPx, offsetKnown: locate(screen).known, face: seen?.face ?? null, people });
     }
   }
 
@@ -217,6 +254,8 @@ export class GazeTracker {
   }
 
   #learnFrom({ clientX, clientY }: PointerEvent): void {
-    if (this.#options.learnFromClicks) this.#calibrator.click(surfaceFromWindow([clientX, clientY], this.#screen));
+    const screen = this.#screen;
+    if (!this.#options.learnFromClicks || !isThisSurface(screen) || !locate(screen).known) return;
+    this.#calibrator.click(surfaceFromWindow([clientX, clientY], screen));
   }
 }

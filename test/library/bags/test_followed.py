@@ -33,4 +33,4 @@ def test_a_recorded_calibration_that_was_not_followed_gets_no_good_score(tmp_pat
     evaluate(late_bag(tmp_path, monkeypatch, "calibration"), out=tmp_path / "out")
     report = json.loads((tmp_path / "out/report.json").read_text())
     assert report["calibrations"][0]["error_deg"] > 10
-    assert report["validations"][0]["accuracy_deg"] > 10
+    assert report["validations"][0]["grade"] == "poor"

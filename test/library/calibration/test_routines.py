@@ -8,7 +8,7 @@ from emc_gaze import CalibrationError, Screen
 from emc_gaze.calibration.fit.head import MAX_HEAD_CORRECTION_RAD
 from emc_gaze.calibration.runner import PURSUIT_LAG_S
 from emc_gaze.errors import ErrorCode
-from emc_gaze.estimation.estimator import read_still
+from emc_gaze.estimation.stills import read_still
 
 GOOD_CM = 2.5  # three degrees at the rendered person's distance
 

@@ -24,6 +24,8 @@ export interface Face {
   eyes: EyeRegion | null;
   /** Whether the landmarks show lids that are shut or moving. */
   blinking: boolean;
+  /** A unit vector. Its product with another is how alike the two faces are. */
+  signature: Vec | null;
 }
 
 export interface HeadPose {
@@ -31,7 +33,7 @@ export interface HeadPose {
   state: Vec;
   opticalFromView: Mat;
   viewFromHead: Mat;
-  /** The landmarks that the networks see, about the eyes and along the view frame's axes. */
+  /** By default the landmarks that the networks see; about the eyes and along the view frame's axes. */
   shapeM: Mat;
 }
 
@@ -56,7 +58,7 @@ export const yawPitchRoll = ([[, , left], [rolled, level, up], [, , out]]: Mat):
   Math.atan2(rolled, level),
 ];
 
-export function fitHead(face: Face): HeadPose {
+export function fitHead(face: Face, shapeIndices: Vec = mesh.GRAPH_NODES): HeadPose {
   const focal = focalPx(face);
   const ray = ([x, y]: Vec): Vec => [(x - face.imagePx[0] / 2) / focal, (y - face.imagePx[1] / 2) / focal, 1];
   const [left, right] = eyeCentersPx(face).map(ray);
@@ -85,6 +87,6 @@ export function fitHead(face: Face): HeadPose {
     state: [...originM, ...yawPitchRoll(product(opticalFromView, viewFromHead))],
     opticalFromView,
     viewFromHead,
-    shapeM: inView(mesh.GRAPH_NODES).map((point) => scale(sub(point, origin), 1 / perM)),
+    shapeM: inView(shapeIndices).map((point) => scale(sub(point, origin), 1 / perM)),
   };
 }

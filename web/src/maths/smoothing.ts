@@ -102,30 +102,40 @@ class FixationFilter {
 
 const aimedAs = (gaze: Gaze, { point, direction }: Gaze): Gaze => ({ ...gaze, point, direction });
 
+interface State {
+  filter: FixationFilter;
+  guard: FallGuard;
+  /** Since the last valid gaze. */
+  ageS: number;
+}
+
 /** Invalid frames never enter the filter, nor do those of falling lids. */
 export class Smoother {
   #clock = new FrameClock();
-  #filter: FixationFilter | null = null;
-  #guard = new FallGuard();
-  /** Since the last valid gaze. */
-  #ageS = 0;
+  /** By face id, as a face that was out of sight for a moment carries on. */
+  #states = new Map<number, State>();
 
   update(gaze: Gaze): Gaze {
     const stepS = this.#clock.stepS(gaze.stampS);
-    this.#ageS += stepS ?? Infinity;
     // A slow camera's frames are all older than a blink, and must still be smoothed.
-    if (this.#ageS > Math.max(timing.LONGEST_BLINK_S, stepS ?? 0) || this.#filter?.last.faceId !== gaze.faceId) this.#filter = null;
-    const filter = this.#filter;
-    if (!gaze.valid) {
-      this.#ageS += this.#guard.loseSight();
-      return filter && (gaze.reason === "BLINK" || gaze.reason === "EYES_HIDDEN") ? aimedAs(gaze, filter.last) : gaze;
+    const oldestS = Math.max(timing.LONGEST_BLINK_S, stepS ?? 0);
+    for (const [faceId, each] of this.#states) {
+      each.ageS += stepS ?? Infinity;
+      if (each.ageS > oldestS) this.#states.delete(faceId);
     }
-    if (filter?.last.calibrated !== gaze.calibrated) {
-      [this.#filter, this.#guard, this.#ageS] = [new FixationFilter(gaze), new FallGuard(), 0];
+    const state = this.#states.get(gaze.faceId);
+    if (!gaze.valid) {
+      if (!state) return gaze;
+      state.ageS += state.guard.loseSight();
+      return gaze.reason === "BLINK" || gaze.reason === "EYES_HIDDEN" ? aimedAs(gaze, state.filter.last) : gaze;
+    }
+    if (state?.filter.last.calibrated !== gaze.calibrated) {
+      this.#states.set(gaze.faceId, { filter: new FixationFilter(gaze), guard: new FallGuard(), ageS: 0 });
       return gaze;
     }
-    const sure = this.#guard.passed(gaze, this.#ageS, filter.last);
-    this.#ageS = 0;
+    const { filter, guard } = state;
+    const sure = guard.passed(gaze, state.ageS, filter.last);
+    state.ageS = 0;
     for (const [each, sinceS] of sure) filter.update(each, sinceS);
     return sure.length ? filter.last : aimedAs(gaze, filter.last);
   }

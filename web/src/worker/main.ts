@@ -2,20 +2,23 @@
 
 import type { FaceLandmarker } from "@mediapipe/tasks-vision";
 
-import { FrameClock } from "../maths/clock.js";
 import type { Face } from "../maths/face.js";
 import type { Seen } from "../maths/features.js";
+import { Identities } from "../maths/identity.js";
+import { signatureOf, type Weights } from "../maths/likeness.js";
 import { cutEyeRegion } from "../maths/patches.js";
+import { LIKENESS_PATH } from "../python.js";
 import { asTrackerError } from "../status.js";
 import { Estimator, readStill } from "./estimator.js";
+import { loadJson } from "./files.js";
 import { findFaces, openLandmarker } from "./landmarks.js";
 import { type Model, openModel, THREADS } from "./model.js";
 
 const models = new Map<string, Model>();
 let landmarker: FaceLandmarker | undefined;
 let estimator: Estimator | null = null;
-const clock = new FrameClock();
-let faceId = 0;
+let weights: Weights | undefined;
+const identities = new Identities();
 
 export interface Sight {
   seen: Seen | null;
@@ -25,8 +28,11 @@ export interface Sight {
 
 async function modelNamed(name: string): Promise<Model> {
   if (!models.has(name)) models.set(name, await openModel(name));
+  weights ??= await loadJson<Weights>(LIKENESS_PATH);
   return models.get(name)!;
 }
+
+const signed = (face: Face): Face => ({ ...face, signature: face.signature ?? signatureOf(face, weights!) });
 
 const calls = {
   /** Loads all that `see` needs, and tells how many threads the gaze networks have. */
@@ -36,15 +42,22 @@ const calls = {
     return THREADS;
   },
 
+  /** Fails if the model cannot be used. */
+  async check(name: string): Promise<void> {
+    await modelNamed(name);
+  },
+
   async read(name: string, face: Face): Promise<Seen> {
-    return readStill(await modelNamed(name), face);
+    return readStill(await modelNamed(name), signed(face));
   },
 
   /** The face of a video's next frame, or null for a frame with none. */
-  async follow(name: string, face: Face | null, stampS: number, withStill = false): Promise<Sight> {
-    if (!face) return { seen: null, still: (estimator = null) };
+  async follow(name: string, given: Face | null, stampS: number, withStill = false): Promise<Sight> {
     const model = await modelNamed(name);
-    if (clock.stepS(stampS) === null) faceId++;
+    // Pixels that the model does not read serve the signature alone, so that no profile keeps them.
+    const face = given && { ...signed(given), eyes: model.fine && given.eyes };
+    const faceId = identities.assign(face, stampS);
+    if (!face || faceId === null) return { seen: null, still: (estimator = null) };
     if (estimator?.model !== model || estimator.faceId !== faceId) estimator = new Estimator(model, faceId);
     return estimator.update(face, stampS, withStill);
   },
@@ -53,7 +66,7 @@ const calls = {
   async see(name: string, image: ImageBitmap, fovDeg: number, stampS: number, withStill = false): Promise<Sight & { people: number }> {
     await calls.prepare(name);
     const faces = findFaces(landmarker!, image, fovDeg);
-    const eyes = faces.length && (await modelNamed(name)).fine ? cutEyeRegion(image, faces[0]) : null;
+    const eyes = faces.length ? cutEyeRegion(image, faces[0]) : null;
     image.close();
     return { ...(await calls.follow(name, faces.length ? { ...faces[0], eyes } : null, stampS, withStill)), people: faces.length };
   },

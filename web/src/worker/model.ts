@@ -8,7 +8,7 @@ import { clamp } from "../maths/matrix.js";
 import { cutPatches, type PatchLayout } from "../maths/patches.js";
 import { folders as PY, TUNING } from "../python.js";
 import { TrackerError } from "../status.js";
-import { load, locate } from "./files.js";
+import { load, loadJson, locate } from "./files.js";
 
 interface Entry {
   priors: Priors;
@@ -40,11 +40,12 @@ export interface Model {
 // Threads share memory, which only an isolated page may do.
 export const THREADS = crossOriginIsolated ? clamp(navigator.hardwareConcurrency >> 1, 2, 4) : 1;
 env.wasm.numThreads = THREADS;
-env.wasm.wasmPaths = { mjs: locate("runtime/ort.js"), wasm: locate("runtime/ort.wasm") };
+const RUNTIME = ["runtime/ort.js", "runtime/ort.wasm"];
+env.wasm.wasmPaths = { mjs: locate(RUNTIME[0]), wasm: locate(RUNTIME[1]) };
 
 export async function openModel(name: string): Promise<Model> {
   const folder = `models/${name}`;
-  const manifest: Manifest = await load(`${folder}/model.json`, (content) => JSON.parse(new TextDecoder().decode(content)));
+  const manifest = await loadJson<Manifest>(`${folder}/model.json`);
   if (manifest.kind !== undefined) {
     const message = `${folder} holds a ${manifest.kind}, which runs only in Python. The browser needs a model of emc-gaze-train's own.`;
     throw new TrackerError("no-model", message);
@@ -54,7 +55,7 @@ export async function openModel(name: string): Promise<Model> {
   }
   const open = async (kind: string, entry: Entry): Promise<Branch> => ({
     ...entry,
-    session: await load(`${folder}/${kind}.onnx`, (content) => InferenceSession.create(content)),
+    session: await load(`${folder}/${kind}.onnx`, (content) => InferenceSession.create(content), RUNTIME),
   });
   const { coarse, fine } = manifest.branches;
   const tuning = { ...TUNING, ...manifest.tuning };
