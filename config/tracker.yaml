@@ -119,7 +119,7 @@
     # A YAML file of attention targets.
     targets_file: ""
     # How far from the camera a gaze still counts as eye contact. 0 turns eye contact off. (0 to 45)
-    contact_tolerance_deg: 8.0
+    contact_tolerance_deg: 9.0
     # Prior weight of looking at no target, where each target has 1. More names a target less readily. (0.001 to 1000)
     attention_elsewhere: 1.0
     # How many times as probable as the current target another must be. (1 to 100)

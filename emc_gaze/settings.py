@@ -155,7 +155,7 @@ class Settings:
     ema_time_s: float = setting(0.1, "smoother", "EMA: time constant.", within=(0.001, 10.0))
 
     contact_tolerance_deg: float = setting(
-        8.0,
+        9.0,
         "smoother",
         "How far from the camera a gaze still counts as eye contact. 0 turns eye contact off.",
         within=(0.0, 45.0),

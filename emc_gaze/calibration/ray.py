@@ -10,7 +10,7 @@ from emc_gaze.calibration.profiles.profile import Profile
 from emc_gaze.estimation.features import Features, Reading
 from emc_gaze.estimation.tuning import Tuning
 from emc_gaze.gaze import Gaze
-from emc_gaze.geometry.angles import direction_from_angles
+from emc_gaze.geometry.angles import angles_from_direction, direction_from_angles
 from emc_gaze.geometry.screen import Screen
 
 # A round normal error lies within this many of its standard deviations nine times in ten.
@@ -34,8 +34,8 @@ def gaze_from_features(features: Features, screen: Screen, profile: Profile | No
         direction, radius_rad = _blend(features, profile, gap)
         # One target tells a person's offset, but not their gain.
         if profile is None or len(profile.targets) == 1:
-            about_rad = (profile.fine or profile.coarse).middle_rad if profile else np.zeros(2)
-            direction = _stretched(direction, features.coarse.optical_from_view, features.tuning, about_rad)
+            head = profile and (profile.fine or profile.coarse)
+            direction = _stretched(direction, features.coarse, features.tuning, head)
     return Gaze(
         face_id=features.face_id,
         stamp_s=features.stamp_s,
@@ -95,16 +95,26 @@ def _direction(reading: Reading, head: RidgeHead | None) -> Array:
     return direction
 
 
-def _stretched(direction: Array, optical_from_view: Array, tuning: Tuning, about_rad: Array) -> Array:
-    """Angles near `about_rad` stay nearly as they are, so that a look into the lens is not made noisier."""
-    x, y, z = (direction @ optical_from_view).tolist()
-    yaw_rad, pitch_rad = math.atan2(x, -z) - about_rad[0], math.atan2(-y, math.hypot(x, z)) - about_rad[1]
-    pitch_stretch = tuning.up_stretch if pitch_rad > 0 else tuning.down_stretch
-    angles_rad = [
-        angle_rad + stretch * angle_rad * min(abs(angle_rad) / _WIDE_RAD, 1)
-        for angle_rad, stretch in ((yaw_rad, tuning.yaw_stretch), (pitch_rad, pitch_stretch))
-    ]
-    return np.asarray(optical_from_view @ direction_from_angles(about_rad + angles_rad))
+def _stretched(direction: Array, reading: Reading, tuning: Tuning, head: RidgeHead | None) -> Array:
+    """Looks near the lens, or near the one target that `head` was fitted to, stay nearly as they are."""
+    view = reading.optical_from_view
+    angles_rad = angles_from_direction(direction @ view)
+    yaw_rad, pitch_rad = (angles_rad - head.middle_rad if head else angles_rad).tolist()
+    nod_rad = _head_pitch_rad(reading.head_state, view) - (_head_pitch_rad(head.head_mean, view) if head else 0.0)
+    up_rad, down_rad = max(pitch_rad, 0.0), min(pitch_rad - nod_rad, 0.0)
+    more_rad = (
+        tuning.yaw_stretch * _ramped(yaw_rad),
+        tuning.up_stretch * _ramped(up_rad) + tuning.down_stretch * _ramped(down_rad),
+    )
+    return np.asarray(view @ direction_from_angles(angles_rad + more_rad))
+
+
+def _ramped(angle_rad: float) -> float:
+    return angle_rad * min(abs(angle_rad) / _WIDE_RAD, 1)
+
+
+def _head_pitch_rad(head_state: Array, optical_from_view: Array) -> float:
+    return -math.asin(float(direction_from_angles(head_state[3:5]) @ optical_from_view[:, 1]))
 
 
 def _radius_rad(reading: Reading, head: RidgeHead | None, profile: Profile | None, tuning: Tuning) -> float:

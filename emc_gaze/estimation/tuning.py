@@ -14,6 +14,7 @@ class Tuning:
     # Uncalibrated, the fine branch's own radius is too small for that mean.
     coarse_radius_share: float = 0.2
     # Networks trained under noise fall short of a wide look. Without a calibration, a wide angle grows by these.
+    # A look down is measured from the head's direction, not the lens, as the lids hide how far the eyes have dropped.
     yaw_stretch: float = 0.2
     up_stretch: float = 0.0
     down_stretch: float = 0.0

@@ -1,6 +1,7 @@
 """`emc-gaze-train tune`."""
 
 from dataclasses import asdict, replace
+from functools import reduce
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +17,7 @@ def tune(
     sessions: Annotated[list[Path], typer.Argument(help="Sessions of the plan `wide`, or folders of them.")],
     model: Annotated[str, typer.Option(help="A shipped model's name, or the folder of an exported one.")],
     out: Annotated[Path, typer.Option(help="The new model's folder.")],
-    overrides: Annotated[list[str] | None, typer.Option("--set", help="Change the tuning first: key=value.")] = None,
+    overrides: Annotated[list[str] | None, typer.Option("--set", help="Fix one entry: key=value.")] = None,
 ) -> None:
     """Fit how far a model's uncalibrated angles are stretched. No weight changes."""
     from emc_gaze.estimation.model import Model
@@ -24,11 +25,10 @@ def tune(
     from emc_gaze_training.export import copy_model
 
     source = Model(model)
-    tuning = source.tuning
-    for override in overrides or ():
-        tuning = _changed(tuning, override)
+    tuning = reduce(_changed, overrides or (), source.tuning)
     looks = WideLooks(source, sessions)
-    tuning = looks.with_stretches(tuning)
+    # A stretch that was given wins over the fitted one.
+    tuning = reduce(_changed, overrides or (), looks.with_stretches(tuning))
     copy_model(source, user_path(out), tuning)
     for way, gain in looks.gains(tuning).items():
         typer.echo(f"{way}: stretched by {getattr(tuning, f'{way}_stretch')}, for a gain of {gain:.2f} at 30°")

@@ -19,6 +19,9 @@ def test_wide_looks_are_read_in_full_after_tuning_and_no_weight_changes(shared, 
     gains = WideLooks(tuned, [tmp_path / "wide.npz"]).gains(tuned.tuning)
     assert gains == pytest.approx(dict.fromkeys(("yaw", "up", "down"), WANTED_GAIN), abs=0.01)
 
+    assert small.command(*words[:5], tmp_path / "fixed", "--set", "up_stretch=0.123") == 0
+    assert Model(tmp_path / "fixed").tuning.up_stretch == 0.123
+
 
 @pytest.mark.parametrize(
     ("override", "message"),

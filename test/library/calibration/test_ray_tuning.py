@@ -17,9 +17,10 @@ def still():
     return read_still(Model("multirate"), face_of(0))
 
 
-def blended(still, fine_rad, coarse_rad, **tuning):
-    """The view-frame angles and the radius."""
-    fine, coarse = (replace(still.fine, angles_rad=np.array(angles)) for angles in (fine_rad, coarse_rad))
+def blended(still, fine_rad, coarse_rad, head_pitch_rad=0, **tuning):
+    """The view-frame angles and the radius, of a face on the camera's axis."""
+    pose = {"head_state": np.array([0, 0, 0.5, 0, head_pitch_rad, 0]), "optical_from_view": np.eye(3)}
+    fine, coarse = (replace(still.fine, angles_rad=np.array(angles), **pose) for angles in (fine_rad, coarse_rad))
     features = replace(still, fine=fine, coarse=coarse, anchor=coarse, tuning=replace(UNTOUCHED, **tuning))
     gaze = gaze_from_features(features, Screen(), None)
     return angles_from_direction(gaze.direction @ fine.optical_from_view), gaze.radius_rad
@@ -36,6 +37,11 @@ def test_each_axis_has_its_own_share_of_the_coarse_branch(still):
 def test_a_wide_look_is_stretched_and_a_look_into_the_lens_hardly(still, read_rad, stretched_rad):
     angles_rad, _ = blended(still, read_rad, read_rad, yaw_stretch=0.1, up_stretch=1, down_stretch=0.5)
     assert angles_rad == pytest.approx(stretched_rad, abs=1e-6)
+
+
+def test_a_look_down_is_stretched_from_the_heads_direction(still):
+    pitches_rad = [blended(still, (0, -0.2), (0, -0.2), head_rad, down_stretch=0.5)[0][1] for head_rad in (-0.2, 0.2)]
+    assert pitches_rad == pytest.approx([-0.2, -0.4], abs=1e-6)
 
 
 def test_the_radius_takes_in_the_branches_disagreement_on_each_axis(still):

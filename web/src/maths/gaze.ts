@@ -45,7 +45,7 @@ export function gazeOf(features: Features, screen: Screen, profile: Profile | nu
   if (isHeadOnly(features)) {
     [direction, radiusRad] = [headDirection, PY.HEAD_ONLY_RADIUS_RAD];
   } else if (!profile || profile.errorsRad.size === 1) {
-    direction = stretched(direction, coarse.opticalFromView, tuning, profile ? (profile.fine ?? profile.coarse).middleRad : [0, 0]);
+    direction = stretched(direction, coarse, tuning, profile && (profile.fine ?? profile.coarse));
   }
   const point = intersect(profile?.plane ?? planeOf(screen), originM(coarse), direction);
   const [valid, calibrated] = [reason === "OK", profile !== null];
@@ -62,11 +62,17 @@ function branchDirection(reading: Reading, head?: RidgeHead | null): Vec {
   return apply(reading.opticalFromView, directionOf(anglesRad));
 }
 
-function stretched(direction: Vec, opticalFromView: Mat, tuning: Tuning, aboutRad: Vec): Vec {
-  const anglesRad = sub(anglesOf(combine(direction, opticalFromView)), aboutRad);
-  const stretches = [tuning.yaw_stretch, anglesRad[1] > 0 ? tuning.up_stretch : tuning.down_stretch];
-  const widerRad = anglesRad.map((rad, axis) => rad * (1 + stretches[axis] * Math.min(Math.abs(rad) / PY.WIDE_RAD, 1)));
-  return apply(opticalFromView, directionOf(add(aboutRad, widerRad)));
+const ramped = (rad: number): number => rad * Math.min(Math.abs(rad) / PY.WIDE_RAD, 1);
+
+/** Looks near the lens, or near the one target that `head` was fitted to, stay nearly as they are. */
+function stretched(direction: Vec, { headState, opticalFromView }: Reading, tuning: Tuning, head: RidgeHead | null): Vec {
+  const headPitchRad = (state: Vec): number => anglesOf(combine(directionOf(state.slice(3)), opticalFromView))[1];
+  const anglesRad = anglesOf(combine(direction, opticalFromView));
+  const [yawRad, pitchRad] = head ? sub(anglesRad, head.middleRad) : anglesRad;
+  const nodRad = headPitchRad(headState) - (head ? headPitchRad(head.headMean) : 0);
+  const [upRad, downRad] = [Math.max(pitchRad, 0), Math.min(pitchRad - nodRad, 0)];
+  const moreRad = [tuning.yaw_stretch * ramped(yawRad), tuning.up_stretch * ramped(upRad) + tuning.down_stretch * ramped(downRad)];
+  return apply(opticalFromView, directionOf(add(anglesRad, moreRad)));
 }
 
 function branchRadiusRad(reading: Reading, head: RidgeHead | null | undefined, profile: Profile | null, tuning: Tuning): number {
