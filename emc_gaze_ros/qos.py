@@ -6,6 +6,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
+from rclpy.validate_topic_name import validate_topic_name
 
 from emc_gaze.errors import SettingsError
 
@@ -15,6 +16,7 @@ _NAMED = {"durability": DurabilityPolicy, "history": HistoryPolicy, "reliability
 
 def given_overrides(node: Node, topic: str, side: str) -> dict[str, Any]:
     """The values by policy. `side` is publisher or subscription."""
+    validate_topic_name(topic)  # Resolving a bad name would raise an error that has no public type.
     prefix = f"{PREFIX}{node.resolve_topic_name(topic)}.{side}."
     given = node._parameter_overrides.items()
     values = {name.removeprefix(prefix): parameter.value for name, parameter in given if name.startswith(prefix)}

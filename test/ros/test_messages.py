@@ -10,6 +10,7 @@ from std_msgs.msg import Header
 
 from emc_gaze import Intrinsics, Reason, Screen, Target, Tracker
 from emc_gaze.errors import ErrorCode, SettingsError
+from emc_gaze.estimation.tuning import Tuning
 from emc_gaze.messages.decode import intrinsics_from_camera_info, screen_from_msg, target_from_msg
 from emc_gaze_msgs import msg
 from emc_gaze_ros.links import FACES, FEATURES, GAZE, GAZES, IMAGE
@@ -47,8 +48,9 @@ def test_faces_arrive_unchanged(frame):
 
 
 def test_features_arrive_unchanged(frame):
-    between = replace(frame[1], anchor=frame[1].coarse, coarse_weight=0.3, reason=Reason.BLINK)
-    assert_arrive_unchanged(FEATURES, [frame[1], between, replace(frame[1], fine=None)])
+    features = replace(frame[1], tuning=Tuning())  # The receiver takes that from its own model.
+    between = replace(features, anchor=features.coarse, coarse_weight=0.3, reason=Reason.BLINK)
+    assert_arrive_unchanged(FEATURES, [features, between, replace(features, fine=None)])
 
 
 def test_gazes_arrive_unchanged(frame):
