@@ -34,7 +34,7 @@ def gaze_from_features(features: Features, screen: Screen, profile: Profile | No
         direction, radius_rad = _blend(features, profile, gap)
         # One target tells a person's offset, but not their gain.
         if profile is None or len(profile.targets) == 1:
-            head = profile and (profile.fine or profile.coarse)
+            head = (profile.fine or profile.coarse) if profile else None
             direction = _stretched(direction, features.coarse, features.tuning, head)
     return Gaze(
         face_id=features.face_id,
