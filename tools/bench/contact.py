@@ -83,7 +83,8 @@ def _dots(script: dict[str, Any], labels: Path) -> Iterator[Look]:
                 (face, Look(row["person"], tracker.estimate(face), *_shown(script, row)))
             )
     for run in runs.values():
-        first_face, first = min(run, key=lambda pair: pair[1].true_off_deg)
+        valid = [(face, look) for face, look in run if look.gaze and look.gaze.valid]
+        first_face, first = min(valid, key=lambda pair: pair[1].true_off_deg)
         assert first.target is not None
         profile = tracker.calibrate([(first_face, first.target)])
         for face, look in run:
