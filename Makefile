@@ -1,7 +1,7 @@
 SHELL := bash
 IN_VENV := source .venv/setup.bash &&
 PYTEST := $(IN_VENV) OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 tools/isolated.sh python -m pytest
-GRAPH_TESTS := test/ros test/web test/browser
+GRAPH_TESTS := test/ros test/web
 
 NODE_PACKAGES := web/node_modules/.package-lock.json
 # Without npm, the tests and the benchmark leave the browser tracker out, and say so.

@@ -52,7 +52,7 @@ def test_a_misspelt_parameter_is_named_with_the_right_one(tracker):
 @pytest.mark.parametrize(
     ("node", "name", "value", "cause"),
     [
-        ("smoother", "smoothing", "kalman", "one of fixation"),
+        ("smoother", "smoothing", "kalman", "one of ema, fixation, one_euro, none"),
         ("smoother", "min_cutoff_hz", -1, "between"),
         ("estimator", "fine_period", "often", "type int"),
         ("estimator", "model", "other", "clean up"),

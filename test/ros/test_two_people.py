@@ -11,6 +11,8 @@ from emc_gaze.calibration.routines.patterns import grid
 from emc_gaze.storage.profile import read_profile
 from emc_gaze.storage.session import load_session
 from emc_gaze.web.commands import call
+from emc_gaze.web.feed import Feed
+from emc_gaze.web.state import PageState
 from emc_gaze_msgs import srv
 from emc_gaze_msgs.action import Calibrate
 from emc_gaze_msgs.msg import CalibrationMemory, Status
@@ -90,10 +92,11 @@ def test_requests_and_gaze_keep_to_the_face_in_view(app):
 def test_the_page_loads_saved_names_but_no_path(app):
     path = save_profile(ADA, app.folder / "profiles/ada.profile.npz")
     app.run("calibration")
+    page = PageState(Feed())
     with GazeClient(app.namespace, timeout_s=90) as client:
         with pytest.raises(CalibrationError, match="There is no profile"):
-            call(client, "load", {"name": str(path)})
-        call(client, "load", {"name": "ada"})
+            call(client, page, "load", {"name": str(path)})
+        call(client, page, "load", {"name": "ada"})
         assert client.state().profile_name == "ada"
 
 

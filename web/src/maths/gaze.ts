@@ -4,7 +4,7 @@ import { ray as PY } from "../python.js";
 import { type Features, isHeadOnly, originM, type Reading, type Reason, type Tuning } from "./features.js";
 import { anglesOf, directionOf, intersect, planeOf, type Screen } from "./geometry.js";
 import { correct, distanceFromCalibration, type RidgeHead } from "./head.js";
-import { add, apply, combine, degrees, dot, type Mat, mix, norm, scale, sub, unit, type Vec } from "./matrix.js";
+import { add, apply, combine, degrees, dot, mix, norm, scale, sub, unit, type Vec } from "./matrix.js";
 import type { Profile } from "./profile.js";
 
 /** 3D values are in the camera's optical frame: x right, y down, z forward. */
