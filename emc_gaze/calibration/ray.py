@@ -114,7 +114,7 @@ def _ramped(angle_rad: float) -> float:
 
 
 def _head_pitch_rad(head_state: Array, optical_from_view: Array) -> float:
-    return -math.asin(float(direction_from_angles(head_state[3:5]) @ optical_from_view[:, 1]))
+    return float(angles_from_direction(direction_from_angles(head_state[3:5]) @ optical_from_view)[1])
 
 
 def _radius_rad(reading: Reading, head: RidgeHead | None, profile: Profile | None, tuning: Tuning) -> float:

@@ -18,6 +18,9 @@ def direction_from_angles(angles_rad: Array) -> Array:
 
 def angles_from_direction(direction: Array) -> Array:
     """Vectors of any length (..., 3) to yaw and pitch (..., 2)."""
+    if direction.ndim == 1:  # needed several times a frame, and NumPy is slow on three numbers
+        right, down, ahead = direction.tolist()
+        return np.array([math.atan2(right, -ahead), math.atan2(-down, math.hypot(right, ahead))])
     x, y, z = direction[..., 0], direction[..., 1], direction[..., 2]
     return np.stack([np.arctan2(x, -z), np.arctan2(-y, np.hypot(x, z))], axis=-1)
 
