@@ -182,6 +182,8 @@ def test_the_examples_calibrate_a_visitor_and_let_them_choose(visitor):
     assert "You chose right." in example.log
 
 
-@pytest.mark.parametrize("example", ["calibrate.py", "choose.py", "eye_contact.py"])
-def test_the_docs_show_each_ros_example_as_it_is(example):
-    assert any((ROOT / "examples" / example).read_text() in page.read_text() for page in (ROOT / "docs").glob("*.md"))
+@pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.name)
+def test_the_docs_show_each_example_as_it_is(example):
+    # Intel's network is too long to print, so it is linked.
+    shown = f"(../examples/{example.name})" if example.name == "intel_network.py" else example.read_text()
+    assert any(shown in page.read_text() for page in (ROOT / "docs").glob("*.md"))
