@@ -17,7 +17,7 @@ def tune(
     sessions: Annotated[list[Path], typer.Argument(help="Sessions of the plan `wide`, or folders of them.")],
     model: Annotated[str, typer.Option(help="A shipped model's name, or the folder of an exported one.")],
     out: Annotated[Path, typer.Option(help="The new model's folder.")],
-    overrides: Annotated[list[str] | None, typer.Option("--set", help="Fix one entry: key=value.")] = None,
+    overrides: Annotated[list[str] | None, typer.Option("--set", help="Set an entry by hand: key=value.")] = None,
 ) -> None:
     """Fit how far a model's uncalibrated angles are stretched. No weight changes."""
     from emc_gaze.estimation.model import Model
