@@ -14,7 +14,7 @@ _T = TypeVar("_T")
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "full": {"mesh_period": 1},
-    "frugal": {"mesh_period": 30, "fine_period": 3},
+    "frugal": {"mesh_period": 60, "rest_frames": 2},
     # LIPE V2 as published, whatever the default becomes.
     "lipe": {"model": "lipe", "mesh_period": 1, "fine_period": 3, "blend": "mix", "fine_on_saccade": False},
 }
@@ -89,7 +89,13 @@ class Settings:
     )
     max_faces: int = setting(4, "landmarks", "Most faces to follow at once.", within=(1, 16))
     mesh_period: int = setting(
-        8, "landmarks", "Most frames from one mesh to the next. Optical flow fills in between.", within=(1, 60)
+        30, "landmarks", "Most frames from one mesh to the next. Optical flow fills in between.", within=(1, 60)
+    )
+    rest_frames: int = setting(
+        0,
+        "landmarks estimator smoother",
+        "Most frames in a row for which eyes that look unchanged keep their last reading.",
+        within=(0, 2),
     )
     search_period_s: float = setting(0.5, "landmarks", "Time between searches for new faces.", within=(0.0, 10.0))
     keep_eye_pixels: bool = setting(

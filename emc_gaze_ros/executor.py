@@ -11,7 +11,7 @@ import rclpy
 from rclpy.logging import get_logger
 from rclpy.signals import SignalHandlerOptions
 
-from emc_gaze.camera.sources import shown_source
+from emc_gaze.camera.source_names import shown_source
 from emc_gaze.errors import SettingsError
 from emc_gaze_ros.arguments import Launched, given_to, with_text_quoted, without_flag
 from emc_gaze_ros.diagnostics import Diagnostics

@@ -7,7 +7,7 @@ from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 
-from emc_gaze.camera.sources import shown_source
+from emc_gaze.camera.source_names import shown_source
 from emc_gaze.errors import SettingsError
 from emc_gaze.settings import Settings
 from emc_gaze.storage.yaml_file import typed

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+import cv2
 import numpy as np
 from rclpy.node import Node
-from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
@@ -28,7 +28,7 @@ class UprightFrame:
         name = upright_frame_id(header.frame_id, settings)
         if self._announced != (name, settings.rotation_deg):
             self._announced = name, settings.rotation_deg
-            turn = Rotation.from_euler("z", -settings.rotation_deg, degrees=True).as_matrix()
+            turn, _ = cv2.Rodrigues(np.radians([0, 0, -settings.rotation_deg]))
             self._publisher = self._publisher or advertise(self._node, TFMessage, "/tf_static", LATCHED)
             self._publisher.publish(
                 TFMessage(transforms=[transform_to_msg(Transform(turn, np.zeros(3)), header, name)])

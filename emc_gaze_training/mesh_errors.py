@@ -54,7 +54,7 @@ class ErringMesh:
         errors = np.r_[1, head_rad, gaze_rad - head_rad] @ _SYSTEMATIC + self._own + random.normal(0, _BY_FRAME)
         common_mm, apart_mm, turn_deg, size_percent = np.split(errors, [2, 4, 6])
 
-        # On the view frame's image plane, as `view_landmarks` gives them.
+        # On the view frame's image plane, as `rigid_in_view` gives them.
         points = np.zeros((LANDMARK_COUNT, 3))
         rotation = view_from_head @ head_rotation(turn_deg[0], turn_deg[1], random.normal(0, _ROLL_DEG))
         points[RIGID] = rigid_template_m() @ rotation.T * np.exp(size_percent / 100) / distance_m

@@ -11,7 +11,6 @@ import typer
 
 from emc_gaze.geometry import head
 from emc_gaze.geometry.camera import Intrinsics
-from emc_gaze.geometry.mesh import RIGID
 from emc_gaze.storage.session import load_session
 from emc_gaze_training.data.frames import session_paths
 
@@ -21,10 +20,10 @@ def main(sessions: Path) -> None:
     for session in map(load_session, session_paths([sessions])):
         camera = Intrinsics.from_fov(*session.traits["image_px"], fov_deg=session.traits["fov_deg"])  # type: ignore[misc]
         for row in np.flatnonzero(session.truth["eyes_visible"]):
-            optical_from_view, points = head.view_landmarks(session.samples[row].face.landmarks_px, camera)
+            optical_from_view, points = head.rigid_in_view(session.samples[row].face.landmarks_px, camera)
             origin_m = session.truth["origin_m"][row] @ optical_from_view
             view_from_head = optical_from_view.T @ session.truth["head_rotation"][row]
-            rigid_m = points[RIGID] * origin_m[2]
+            rigid_m = points * origin_m[2]
             shapes_m.append((rigid_m - rigid_m.mean(axis=0)) @ view_from_head)
             rotations.append(view_from_head[:2])
             centroids_m.append(rigid_m.mean(axis=0)[:2] - origin_m[:2])

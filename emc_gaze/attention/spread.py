@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chndtr
+import scipy
 
 from emc_gaze.arrays import Array, unit
 from emc_gaze.attention.targets import AttentionTarget
@@ -43,7 +43,7 @@ class Spread:
         """The chance that the true gaze is within `half_rad` of a direction `off_rad` from the measured one."""
         if off_rad - half_rad > _OUT_OF_REACH * self._sigma_rad:
             return 0.0
-        return float(chndtr((half_rad / self._sigma_rad) ** 2, 2, (off_rad / self._sigma_rad) ** 2))
+        return float(scipy.special.chndtr((half_rad / self._sigma_rad) ** 2, 2, (off_rad / self._sigma_rad) ** 2))
 
     def as_cone(self, target: AttentionTarget) -> tuple[float, float]:
         """The angle from the ray to the target's centre, and the target's half angle.

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,7 @@ import cv2
 
 from emc_gaze.camera.decoding import Decoding
 from emc_gaze.camera.frame import USUAL_RATE_HZ, Frame
+from emc_gaze.camera.source_names import is_mistyped_url, shown_source
 from emc_gaze.errors import ImageError, SourceError
 from emc_gaze.paths import user_path
 
@@ -22,26 +22,6 @@ VIDEO_SUFFIXES = frozenset(
 )
 _NAMED_DAMAGE = 5
 _USB2_PIXELS_PER_S = 12e6  # uncompressed
-_URL = re.compile(
-    r"(?P<scheme>[a-z][a-z\d+.-]*://)(?:[^/?#]*@)?(?P<host>(?:[\w.-]+|\[[\w:.%]+\])(?::\d+)?)(?P<rest>[/?#][^@]*)?",
-    re.IGNORECASE,
-)
-_URL_WITHOUT_SCHEME = re.compile(r":.*@|[?&].*=|^(?:https?|rt[sm]ps?)\W*[:/]", re.IGNORECASE)
-
-
-def shown_source(source: str | int | Path) -> str:
-    """A source's name for logs and messages. Of a URL only the host is shown: cameras put passwords in all the rest."""
-    name = str(source)
-    if url := _URL.fullmatch(name):
-        return url["scheme"] + url["host"] + ("/***" if url["rest"] else "")
-    # With an @ after a slash, say, there is no telling the host from the password.
-    return "<hidden URL>" if "://" in name or _is_mistyped_url(name) else name
-
-
-def _is_mistyped_url(name: str) -> bool:
-    if "://" in name or name.startswith("/dev/") or os.access(user_path(name), os.F_OK):
-        return False
-    return bool(_URL_WITHOUT_SCHEME.search(name))
 
 
 class VideoSource:
@@ -52,7 +32,7 @@ class VideoSource:
     ) -> None:
         self.name = shown_source(source)
         source = str(source)
-        if _is_mistyped_url(source):
+        if is_mistyped_url(source):
             raise SourceError("Cannot open the source: it is no file, and a URL must start like rtsp:// or http://.")
         path = user_path(f"/dev/video{source}" if source.isdecimal() else source)
         self.decoding: Decoding | None = None  # None for a camera

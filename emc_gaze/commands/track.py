@@ -21,7 +21,8 @@ from emc_gaze.attention import AttentionTracker
 from emc_gaze.camera.film import Film, checked_suffix
 from emc_gaze.camera.mounting import upright_image
 from emc_gaze.camera.overlay import draw_gaze
-from emc_gaze.camera.sources import VideoSource, shown_source
+from emc_gaze.camera.source_names import shown_source
+from emc_gaze.camera.sources import VideoSource
 from emc_gaze.commands.options import (
     Changes,
     ModelName,

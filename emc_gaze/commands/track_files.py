@@ -6,7 +6,8 @@ from pathlib import Path
 
 from emc_gaze.camera.film import checked_suffix
 from emc_gaze.camera.photographs import PHOTOGRAPH_SUFFIXES
-from emc_gaze.camera.sources import VIDEO_SUFFIXES, VideoSource, shown_source
+from emc_gaze.camera.source_names import shown_source
+from emc_gaze.camera.sources import VIDEO_SUFFIXES, VideoSource
 from emc_gaze.errors import SettingsError, SourceError, StorageError
 from emc_gaze.paths import DEMO_CLIP, user_path
 from emc_gaze.storage.listing import entries_of

@@ -30,6 +30,7 @@ class _History:
     coarse_weight: float = 0.0
     was_valid: bool = False
     offset_rad: Array | None = None  # the coarse angles minus the fine ones
+    last: tuple[Face, Features] | None = None
 
 
 class Estimator:
@@ -51,11 +52,12 @@ class Estimator:
         self._histories = {
             face.face_id: known.get(face.face_id) or _History(Judge(self.model), _pupils_m(face)) for face in faces
         }
-        fines = self._fines(faces) if self.settings.fine_period == 1 else {}
+        features = self._repeats(faces) if self.settings.rest_frames else {}
+        fresh = [face for face in faces if face not in features]
+        fines = self._fines(fresh) if self.settings.fine_period == 1 else {}
         if self.model.crop:
-            self._read_crops(faces, step_s or math.inf)
-        features = []
-        for face in faces:
+            self._read_crops(fresh, step_s or math.inf)
+        for face in fresh:
             history, fine = self._histories[face.face_id], fines.get(face)
             if self.model.crop and history.coarse:
                 entry = self.model.features(face, history.coarse.at(face), None, None)
@@ -65,8 +67,17 @@ class Estimator:
                 entry = self._scheduled(face, history, step_s or math.inf)
             entry = history.judge.judged(face, entry, step_s or math.inf, fine or entry.coarse)
             history.was_valid = entry.reason is Reason.OK
-            features.append(entry)
-        return features
+            history.last, features[face] = (face, entry), entry
+        return [features[face] for face in faces]
+
+    def _repeats(self, faces: list[Face]) -> dict[Face, Features]:
+        """A face that rests comes with the landmarks and the pixels that have been read already."""
+        repeats = {}
+        for face in faces:
+            history = self._histories[face.face_id]
+            if history.was_valid and history.last and _is_same_picture(face, history.last[0]):
+                repeats[face] = replace(history.last[1], stamp_s=face.stamp_s)
+        return repeats
 
     def _read_crops(self, faces: list[Face], step_s: float) -> None:
         """A face network has the fine branch's schedule. Between its frames, its last reading stands."""
@@ -131,6 +142,13 @@ class Estimator:
             history.frames_since_fine, history.coarse_weight = 0, 0.0
         anchor = history.anchor if self.settings.blend == "change" and history.fine else None
         return self.model.features(face, coarse, history.fine, anchor, history.coarse_weight)
+
+
+def _is_same_picture(face: Face, before: Face) -> bool:
+    if not (face.carried and before.carried and face.eye_region and before.eye_region):
+        return False
+    same_place = np.array_equal(face.landmarks_px, before.landmarks_px)
+    return same_place and np.array_equal(face.eye_region.rgb, before.eye_region.rgb)
 
 
 def _pupils_m(face: Face) -> Array:

@@ -1,12 +1,8 @@
 """The lids as the landmarks show them, against a threshold that moves with the person and with their gaze."""
 
-import math
 import statistics
 from collections import deque
 from typing import TYPE_CHECKING
-
-from emc_gaze.arrays import Array
-from emc_gaze.geometry.mesh import EYE_CORNERS, LID_GAPS
 
 if TYPE_CHECKING:
     from emc_gaze.faces.face import Face
@@ -25,16 +21,7 @@ _LONGEST_HALF_BLINK_S = 0.2
 
 def openness(face: "Face") -> tuple[float, float]:
     """The gap between each eye's lids in eye widths, image-left first. It is negative where the mesh's lids overlap."""
-    return _ratios(face.landmarks_px)
-
-
-def _ratios(landmarks_px: Array) -> tuple[float, float]:
-    left, right = landmarks_px[EYE_CORNERS].tolist()
-    width_px = (math.dist(*left) + math.dist(*right)) / 2
-    across_x, across_y = right[0][0] - left[0][0], right[0][1] - left[0][1]
-    scale = 1 / math.hypot(across_x, across_y) / width_px
-    first, second = ((y * across_x - x * across_y) * scale for x, y, _ in (LID_GAPS @ landmarks_px).tolist())
-    return first, second
+    return face.eye_marks.openness
 
 
 def winking_eye(ratios: tuple[float, float]) -> int | None:
@@ -42,15 +29,15 @@ def winking_eye(ratios: tuple[float, float]) -> int | None:
     return ratios.index(narrow) if wide > _WINK_OPEN_RATIO and narrow < _WINK_SHARE * wide else None
 
 
-def eye_aspect_ratio(landmarks_px: Array) -> float:
+def eye_aspect_ratio(face: "Face") -> float:
     """The mean `openness` of both eyes; in a wink, that of the open one."""
-    ratios = _ratios(landmarks_px)
+    ratios = openness(face)
     return sum(ratios) / 2 if winking_eye(ratios) is None else max(ratios)
 
 
-def eyes_shut(landmarks_px: Array) -> bool:
+def eyes_shut(face: "Face") -> bool:
     """The test for a lone frame, where nothing is known of the person."""
-    return eye_aspect_ratio(landmarks_px) < _SHUT_RATIO
+    return eye_aspect_ratio(face) < _SHUT_RATIO
 
 
 def has_narrowed(ratio: float, ratio_before: float) -> bool:

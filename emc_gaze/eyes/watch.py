@@ -10,7 +10,6 @@ from emc_gaze.eyes.state import BOTH_OPEN, Clarity, Eyes, EyeState
 from emc_gaze.eyes.timing import LONGEST_BLINK_S
 from emc_gaze.eyes.uncertainty import UncertaintyWatch
 from emc_gaze.gaze import Reason
-from emc_gaze.geometry.mesh import EYE_CORNERS
 
 if TYPE_CHECKING:
     from emc_gaze.faces.face import Face
@@ -112,7 +111,7 @@ def _eyes_outside(face: "Face") -> list[int]:
     width_px, height_px = face.intrinsics.width_px, face.intrinsics.height_px
     return [
         eye
-        for eye, corners_px in enumerate(face.landmarks_px[EYE_CORNERS].tolist())
+        for eye, corners_px in enumerate(face.eye_marks.corners_px)
         if not all(0 <= x <= width_px and 0 <= y <= height_px for x, y, _ in corners_px)
     ]
 

@@ -47,10 +47,12 @@ class Box:
         cos, sin = math.cos(self.roll_rad), math.sin(self.roll_rad)
         linear = np.array([[cos, -sin], [sin, cos]]) * (self.side_px / size_px)
         image_from_crop = np.column_stack([linear, self.center_px - linear.sum(axis=1) * (size_px / 2)])
-        return warp(rgb, image_from_crop, (size_px, size_px), border), image_from_crop
+        return warp(rgb, image_from_crop.tolist(), (size_px, size_px), border), image_from_crop
 
 
-def warp(image: Array, image_from_crop: Array, size_px: tuple[int, int], border: int = cv2.BORDER_REPLICATE) -> Array:
+def warp(
+    image: Array, image_from_crop: list[list[float]], size_px: tuple[int, int], border: int = cv2.BORDER_REPLICATE
+) -> Array:
     """Resample through an affine map (2, 3) whose (0, 0) is a pixel's corner, where OpenCV's is a pixel's centre."""
-    centred = np.array([[a, b, shift + (a + b - 1) / 2] for a, b, shift in image_from_crop.tolist()])
+    centred = np.array([[a, b, shift + (a + b - 1) / 2] for a, b, shift in image_from_crop])
     return cv2.warpAffine(image, centred, size_px, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=border)

@@ -13,6 +13,7 @@ _SAME_WITH_FALLING_LIDS = 0.42
 _SAME_IN_POOR_VIEW = 0.3
 _LIKE_USUAL = 0.4
 _MAX_UNUSUAL = 6  # glimpses in a row
+_LONGEST_UNCHECKED_FRAMES = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,7 @@ class Glimpse:
     def of(cls, face: Face) -> "Glimpse | None":
         if face.signature is None:
             return None
-        eye_ratio = eye_aspect_ratio(face.landmarks_px)
+        eye_ratio = eye_aspect_ratio(face)
         return cls(face.signature, face.is_comparable and eye_ratio >= AJAR_RATIO, eye_ratio)
 
 
@@ -36,7 +37,16 @@ class Continuity:
         self._usual = Appearance()
         self._last: Glimpse | None = None
         self._vouched: Face | None = None  # a later face than that, whose signature nobody has needed yet
-        self._unusual = 0
+        self._unusual = self._unchecked_frames = 0
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether the face was unlike itself at the last glimpse."""
+        return self._unusual > 0
+
+    @property
+    def wants_glimpse(self) -> bool:
+        return self.is_doubtful or self._unchecked_frames >= _LONGEST_UNCHECKED_FRAMES
 
     def allows(self, glimpse: Glimpse | None, *, after_gap: bool) -> bool:
         if self._last is None:
@@ -66,6 +76,8 @@ class Continuity:
         self._vouched = face
 
     def note(self, glimpse: Glimpse | None) -> None:
+        """Call it for every frame."""
+        self._unchecked_frames = self._unchecked_frames + 1 if glimpse is None else 0
         if glimpse is None:
             return
         self._last, self._vouched = glimpse, None

@@ -9,14 +9,13 @@ import numpy as np
 from emc_gaze.arrays import Array
 from emc_gaze.faces import likeness
 from emc_gaze.geometry.camera import Intrinsics, Mounting
+from emc_gaze.geometry.eye_marks import EyeMarks
 from emc_gaze.geometry.head import HeadPose, fit_head
-from emc_gaze.geometry.mesh import EYE_CENTERS, EYE_CORNERS
 
 # Of the distance between the outer eye corners: about 40 mm around each eye, room for larger crops than today's.
 _EYE_MARGIN = 0.45
 MIN_EYE_SPAN_PX = 22.0  # an iris is then three pixels wide
 _MAX_COMPARED_TURN_RAD = math.radians(40)
-_OUTER_LEFT, _OUTER_RIGHT = EYE_CORNERS[:, 0].tolist()
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +53,13 @@ class Face:
     def head(self) -> HeadPose:
         return fit_head(self.landmarks_px, self.intrinsics)
 
+    @cached_property
+    def eye_marks(self) -> EyeMarks:
+        return EyeMarks.of(self.landmarks_px)
+
     @property
     def eye_span_px(self) -> float:
-        return eye_span_px(self.landmarks_px)
+        return self.eye_marks.span_px
 
     @cached_property
     def signature(self) -> Array | None:
@@ -86,16 +89,12 @@ class Face:
         return face
 
 
-def eye_span_px(landmarks_px: Array) -> float:
-    """The distance between the outer eye corners, depth included, so that turning the head leaves it alone."""
-    return math.dist(landmarks_px[_OUTER_LEFT].tolist(), landmarks_px[_OUTER_RIGHT].tolist())
-
-
 def cut_eye_region(rgb: Array, landmarks_px: Array) -> EyeRegion | None:
     """A copy of the eyes' surroundings, or None when they are outside the image."""
-    xs, ys, _ = (EYE_CENTERS @ landmarks_px).T.tolist()
-    margin_px = _EYE_MARGIN * eye_span_px(landmarks_px)
-    left, top = (max(int(min(values) - margin_px), 0) for values in (xs, ys))
-    right, bottom = (max(int(max(values) + margin_px + 1), 0) for values in (xs, ys))
+    marks = EyeMarks.of(landmarks_px)
+    xs, ys, _ = zip(*marks.centers_px, strict=True)
+    margin_px = _EYE_MARGIN * marks.span_px
+    left, top = max(int(min(xs) - margin_px), 0), max(int(min(ys) - margin_px), 0)
+    right, bottom = max(int(max(xs) + margin_px + 1), 0), max(int(max(ys) + margin_px + 1), 0)
     pixels = rgb[top:bottom, left:right]
     return EyeRegion(pixels.copy(), left, top) if pixels.size else None

@@ -16,11 +16,12 @@ from emc_gaze.eyes.aperture import eye_aspect_ratio, eyes_shut
 from emc_gaze.eyes.timing import RISING_LIDS_FRAMES
 from emc_gaze.faces.backends.protocol import LandmarkBackend, open_backend
 from emc_gaze.faces.box import Box
-from emc_gaze.faces.continuity import Glimpse
+from emc_gaze.faces.continuity import Continuity, Glimpse
 from emc_gaze.faces.crop import CropLayout, cut_face
 from emc_gaze.faces.face import Face, NetworkView, cut_eye_region
 from emc_gaze.faces.follower import Follower
 from emc_gaze.faces.identity import Identities
+from emc_gaze.faces.searches import Searches
 from emc_gaze.geometry.camera import Intrinsics, Mounting
 from emc_gaze.geometry.mesh import MIRRORED
 from emc_gaze.settings import Settings
@@ -31,10 +32,8 @@ _STUCK_OFFSET = 0.13  # the detector and a sound mesh agree better than this
 _JUMP_OFFSET = 0.05
 
 _SLOW_STEP_S = 0.06
-_CHECK_EVERY_MESHES = 4  # where optical flow leaves no doubt
 # Further framings of a still: zoom, turn in radians, and whether it is mirrored.
 _STILL_VIEWS = ((1.0, 0.0, True), (1.06, -0.06, False), (0.94, 0.06, True))
-_FAR_SEARCH_EVERY = 3  # with nobody in view; otherwise half as often
 _LOST_WINDOW = 3.0  # in box sides, around where a face that has just been lost should be
 _CLOSE_UP_MARGIN = 1.5
 _CLOSE_UP_CONFIDENCE = 0.65
@@ -50,7 +49,9 @@ class _Mesh:
     landmarks_px: Array
     box: Box
     follower: Follower | None = None
-    blinking: bool = False
+    face: Face | None = None  # as it was published
+    continuity: Continuity | None = None  # of its id
+    rests: int = 0  # frames in a row for which that face has stood
     paused: Follower | None = None  # from before the eyes changed, in case that was a blink
     same_skin: bool = False  # whether optical flow has shown this to be the face of the last mesh
 
@@ -61,8 +62,8 @@ class _Mesh:
     @property
     def needs_check(self) -> bool:
         """Whether the face may be another's. Optical flow carries one only while the picture stays the same."""
-        if self.same_skin and self.follower is not None:
-            return self.follower.meshes % _CHECK_EVERY_MESHES == 0
+        if self.same_skin and self.continuity is not None:
+            return self.continuity.wants_glimpse
         return not self.carried
 
 
@@ -85,8 +86,7 @@ class FaceFinder:
         self._clock = FrameClock()
         self._identities = Identities(first_id)
         self._meshes: list[_Mesh] = []
-        self._since_search_s = math.inf
-        self._searches = 0
+        self._searches = Searches()
 
     def observe(self, rgb: Array, intrinsics: Intrinsics | None = None) -> list[Face]:
         """The faces of a still image. Earlier calls have no effect on it, and it has none on later ones."""
@@ -94,8 +94,8 @@ class FaceFinder:
         meshes = self._search(rgb, [], far=False)
         if len(meshes) < self.settings.max_faces:
             meshes = self._search(rgb, meshes, far=True)
-        meshes = [self._steadied(rgb, mesh) for mesh in meshes]
-        return [self._face(rgb, mesh, intrinsics, blinking=eyes_shut(mesh.landmarks_px)) for mesh in meshes]
+        faces = [self._face(rgb, self._steadied(rgb, mesh), intrinsics) for mesh in meshes]
+        return [face.annotated(blinking=eyes_shut(face)) for face in faces]
 
     def update(self, rgb: Array, stamp_s: float, intrinsics: Intrinsics | None = None) -> list[Face]:
         """The faces of the next frame of a video."""
@@ -105,21 +105,26 @@ class FaceFinder:
         step_s = self._clock.step_s(stamp_s)
         if step_s is None:
             self._identities.forget()
-            self._meshes, self._since_search_s, self._searches, step_s = [], math.inf, 0, NOMINAL_STEP_S
+            self._meshes, self._searches, step_s = [], Searches(), NOMINAL_STEP_S
         meshes = self._follow(rgb, step_s)
-        faces = [self._face(rgb, mesh, intrinsics, stamp_s=stamp_s, carried=mesh.carried) for mesh in meshes]
+        faces = [
+            mesh.face.annotated(stamp_s=stamp_s)
+            if mesh.face
+            else self._face(rgb, mesh, intrinsics, stamp_s=stamp_s, carried=mesh.carried)
+            for mesh in meshes
+        ]
         checked = [mesh.needs_check or self._identities.misses_someone for mesh in meshes]
         glimpses = [Glimpse.of(face) if check else None for face, check in zip(faces, checked, strict=True)]
         tracks = self._identities.assign([mesh.box for mesh in meshes], glimpses, step_s)
         self._meshes = []
         for row, (mesh, track) in enumerate(zip(meshes, tracks, strict=True)):
-            blinking = track.blinks.update(eye_aspect_ratio(mesh.landmarks_px), step_s)
+            blinking = track.blinks.update(eye_aspect_ratio(faces[row]), step_s)
             faces[row] = faces[row].annotated(face_id=track.face_id, blinking=blinking)
             if mesh.same_skin:
                 track.continuity.vouch_for(faces[row])
             # What was learnt of the face that was here before must not bend this one.
             own = mesh if track.unbroken else _Mesh(mesh.landmarks_px, mesh.box)
-            own.blinking = blinking
+            own.face, own.continuity = faces[row], track.continuity
             self._meshes.append(self._with_follower(rgb, own))
         return faces
 
@@ -138,21 +143,17 @@ class FaceFinder:
         meshes: list[_Mesh] = []
         disturbed = False
         for last in self._meshes:
-            mesh = self._resumed_or_next(rgb, last, step_s)
+            mesh = self._resting(rgb, last) or self._resumed_or_next(rgb, last, step_s)
             if mesh is None or mesh.box.offset(last.box) > _JUMP_OFFSET:
                 disturbed = True
                 mesh = mesh and self._mesh(rgb, mesh.box)
             if mesh is not None and all(mesh.box.offset(other.box) > _SAME_FACE_OFFSET / 2 for other in meshes):
                 meshes.append(self._with_follower(rgb, mesh, last.follower))
-        self._since_search_s += step_s
-        due = self._since_search_s >= self.settings.search_period_s
-        far = due and self._searches % (_FAR_SEARCH_EVERY * (2 if meshes else 1)) == 1
-        if disturbed or (due and not far):
+        near, far = self._searches.due(rgb, [mesh.box for mesh in meshes], step_s, self.settings.search_period_s)
+        if disturbed or near:
             meshes = self._search(rgb, meshes, far=False)
         if far:
             meshes = self._search(rgb, meshes, far=True)
-        if due:
-            self._since_search_s, self._searches = 0.0, self._searches + 1
         for expected in self._identities.missed(step_s):
             window = replace(expected, side_px=expected.side_px * _LOST_WINDOW)
             meshes = self._search(rgb, meshes, far=False, window=window)
@@ -163,6 +164,15 @@ class FaceFinder:
         wanted = mesh.follower is None and self.settings.mesh_period > 1 and self.settings.keep_eye_pixels
         return replace(mesh, follower=Follower(rgb, mesh.landmarks_px, before)) if wanted else mesh
 
+    def _resting(self, rgb: Array, last: _Mesh) -> _Mesh | None:
+        """Eyes that have not changed keep their face, pixels and all, so that later stages can spare their work."""
+        if last.rests >= self.settings.rest_frames or last.paused or not (last.face and last.follower):
+            return None
+        if last.face.carried and not last.face.blinking and last.follower.rests(rgb, last.landmarks_px):
+            last.rests += 1
+            return last
+        return None
+
     def _resumed_or_next(self, rgb: Array, last: _Mesh, step_s: float) -> _Mesh | None:
         """A mesh of moving lids misplaces the eyes. Once they look as before, the landmarks from then are better."""
         paused = last.paused
@@ -170,22 +180,27 @@ class FaceFinder:
             return _Mesh(carried_px, Box.of_landmarks(carried_px), paused)
         mesh = self._next(rgb, last, step_s)
         waiting = next((each for each in (paused, last.follower) if each and each.waiting), None)
-        return mesh and replace(mesh, paused=waiting)
+        if mesh is not None:
+            mesh.paused, mesh.continuity = waiting, last.continuity
+        return mesh
 
     def _next(self, rgb: Array, last: _Mesh, step_s: float) -> _Mesh | None:
-        sparing = self.settings.fine_period > 1
+        skips_pixels = self.settings.fine_period > 1
+        sparing = skips_pixels or self.settings.rest_frames > 0
         # A slow camera leaves time for a mesh on each frame, and its few frames need every one to average the noise.
         follower = last.follower if sparing or step_s <= _SLOW_STEP_S else None
+        blinking = last.face is not None and last.face.blinking
         # Lids that rise change the picture too little to be noticed, and would be carried along half open.
-        if follower and follower.age >= RISING_LIDS_FRAMES and last.blinking and not eyes_shut(last.landmarks_px):
+        if follower and follower.age >= RISING_LIDS_FRAMES and blinking and last.face and not eyes_shut(last.face):
             follower = None
         # The fine branch sees a saccade by itself, if it reads every frame. The end of a blink needs the mesh.
-        carried_px = follower.follow(rgb, stop_at_saccade=last.blinking or sparing) if follower else None
+        carried_px = follower and follower.follow(rgb, stop_at_saccade=blinking or skips_pixels, blinking=blinking)
         if follower is None or carried_px is None:
             mesh = self._mesh(rgb, last.box)
             return mesh and replace(mesh, same_skin=follower is not None and follower.sees_same_skin())
         box = Box.of_landmarks(carried_px)
-        if follower.age * (2 if follower.eyes_moved else 1) < self.settings.mesh_period:
+        doubtful = last.continuity is not None and last.continuity.is_doubtful
+        if not follower.needs_mesh(self.settings.mesh_period, hurry=doubtful):
             return _Mesh(carried_px, box, follower)
         # The mesh errs differently on a mirror image, so taking turns averages more of its error away.
         if (mesh := self._mesh(rgb, box, mirrored=follower.meshes % 2 == 1)) is None:

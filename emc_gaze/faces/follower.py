@@ -1,5 +1,6 @@
 """Carries a face's landmarks from one mesh to the next by optical flow, at a small part of the mesh's cost."""
 
+import math
 import statistics
 from collections import deque
 
@@ -8,8 +9,8 @@ import numpy as np
 
 from emc_gaze.arrays import Array
 from emc_gaze.eyes.timing import BLINK_CHANGE, LONGEST_BLINK_S
-from emc_gaze.faces.face import eye_span_px
 from emc_gaze.faces.windows import Windows, as_complex, grey_at, sample_grid
+from emc_gaze.geometry.eye_marks import EyeMarks
 from emc_gaze.geometry.mesh import EYE_CENTERS, EYE_CORNERS, GRAPH_NODES, NODES_PER_EYE
 
 # Places with texture that gaze and lids hardly move: brow ends, nose bridge and tip, nostrils, sides of the sockets.
@@ -26,9 +27,18 @@ _MAX_SHIFT = 12.0
 _MAX_MISFIT = 0.8
 _MAX_TURN_RAD = 0.08
 _SACCADE_CHANGE = 0.035  # in the eyes' picture: one minus the correlation, beyond what noise explains
+_RESTING_CHANGE = 0.01
 _NOISE_ALLOWANCE = 1.6
 _NOISE_FRAMES = 5
 _SAME_SKIN_MISMATCH = 0.7
+
+# Each of these halves the time to the next mesh.
+_STRAINING_CHANGE = 0.025
+_STRAINING_TURN_RAD = 0.025
+_LEAST_PERIOD_FRAMES = 4
+# A new face gets its first meshes sooner, to average their noise and to tell whose face it is.
+_FIRST_MESHES = 4
+_HURRIED_PERIOD_FRAMES = 8
 
 
 class Follower:
@@ -37,7 +47,7 @@ class Follower:
     def __init__(self, rgb: Array, landmarks_px: Array, before: "Follower | None" = None) -> None:
         """`before` followed the same face until now, and knows how noisy its eyes are."""
         self._eye_noise: deque[float] = before._eye_noise if before else deque([0.0], maxlen=_NOISE_FRAMES)
-        self._step_px = eye_span_px(landmarks_px) / _SPAN
+        self._step_px = EyeMarks.of(landmarks_px).span_px / _SPAN
         stable_px = landmarks_px[_STABLE]
         self._windows = Windows(rgb, stable_px[:, :2], self._step_px)
         self._flow = self._step = np.zeros(2 * len(_STABLE))
@@ -47,15 +57,18 @@ class Follower:
         # NumPy's solvers wake OpenBLAS's threads, which then spin for longer than a frame takes.
         self._solver = cv2.invert(self._columns, flags=cv2.DECOMP_SVD)[1]
         self._eye_grid_px = _EYE_GRID * self._step_px
-        self._key_eyes = self._eyes(rgb, landmarks_px)
+        self._key_eyes = self._last_eyes = self._eyes(rgb, landmarks_px)
         self.meshes: int = before.meshes + 1 if before else 1  # of this face so far
         self.age = 0
         self.eyes_moved = False  # since the mesh
         self.waiting = False  # whether the eyes alone have changed too much, and may yet change back
-        self._waited_s = 0.0
+        self._waited_s = self._strain = 0.0
 
-    def follow(self, rgb: Array, *, stop_at_saccade: bool = True) -> Array | None:
-        """The landmarks in this frame, or None after fast motion, a poor match or a blink."""
+    def follow(self, rgb: Array, *, stop_at_saccade: bool = True, blinking: bool = False) -> Array | None:
+        """The landmarks in this frame, or None after fast motion, a poor match or a blink.
+
+        `blinking` is what the last frame showed.
+        """
         self.age += 1
         self.waiting = False
         flow = self._windows.find(rgb, self._flow + self._step / 2)
@@ -79,13 +92,31 @@ class Follower:
             [x_px + shift_x * self._step_px, y_px + shift_y * self._step_px, z_px],
         ]
         landmarks_px: Array = self._offsets_px @ np.array(moved, np.float32)
-        change = 1 - float(np.vdot(self._eyes(rgb, landmarks_px), self._key_eyes))
-        excess = change - _NOISE_ALLOWANCE * statistics.median_low(self._eye_noise)
+        self._last_eyes = self._eyes(rgb, landmarks_px)
+        change = _change(self._last_eyes, self._key_eyes)
+        excess = change - self._allowed_change()
         if self.age == 1:
             self._eye_noise.append(change)
+        self._strain = max(excess, 0) / _STRAINING_CHANGE + math.hypot(roll, yaw, pitch) / _STRAINING_TURN_RAD
         self.eyes_moved = excess > _SACCADE_CHANGE
         self.waiting = excess > BLINK_CHANGE or (stop_at_saccade and self.eyes_moved)
+        if blinking and self.age == 1:  # Lids that are known to move need a mesh only on every other frame.
+            self.waiting = False
         return None if self.waiting else landmarks_px
+
+    def rests(self, rgb: Array, landmarks_px: Array) -> bool:
+        """Whether the eyes are where and as `follow` last saw them. This frame then counts as followed."""
+        resting = _change(self._eyes(rgb, landmarks_px), self._last_eyes) < self._allowed_change() + _RESTING_CHANGE
+        if resting:
+            self.age += 1
+        return resting
+
+    def needs_mesh(self, period_frames: int, *, hurry: bool = False) -> bool:
+        """After `follow`. The more the head has turned or the eyes have changed since the mesh, the sooner."""
+        wanted_frames = period_frames / (1 + self._strain)
+        if hurry or self.meshes < _FIRST_MESHES:
+            wanted_frames = min(wanted_frames, _HURRIED_PERIOD_FRAMES)
+        return self.age >= max(wanted_frames, min(_LEAST_PERIOD_FRAMES, period_frames))
 
     def resume(self, rgb: Array, step_s: float) -> Array | None:
         """While `waiting`: the landmarks, if the eyes look as they did. They then count as one frame old."""
@@ -107,11 +138,18 @@ class Follower:
             mean_px[_EYES] = meshed_px[_EYES] + (mean_px - meshed_px)[EYE_CORNERS].mean(axis=1, keepdims=True)
         return mean_px
 
+    def _allowed_change(self) -> float:
+        return _NOISE_ALLOWANCE * statistics.median_low(self._eye_noise)
+
     def _eyes(self, rgb: Array, landmarks_px: Array) -> Array:
         """Both eye openings, of length one together. Each is about its own mean, so side light counts for nothing."""
         eyes = grey_at(rgb, as_complex((EYE_CENTERS @ landmarks_px)[:, :2]) + self._eye_grid_px)
         centred = eyes - eyes @ _EYE_SHARES
         return cv2.normalize(cv2.blur(centred.reshape(-1, _EYE_SIZE[0]), (2, 2)), None)  # type: ignore[call-overload, no-any-return]
+
+
+def _change(eyes: Array, before: Array) -> float:
+    return 1 - float(np.vdot(eyes, before))
 
 
 def _motion_columns(points: Array) -> Array:

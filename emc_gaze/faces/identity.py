@@ -4,9 +4,9 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from emc_gaze.arrays import Array
 from emc_gaze.clock import MAX_GAP_S
@@ -81,12 +81,15 @@ class Identities:
 
     def assign(self, boxes: Sequence[Box], glimpses: Sequence[Glimpse | None], step_s: float) -> list[Track]:
         """The track of each face, new where none is near and alike."""
-        faces = zip(boxes, glimpses, strict=True)
-        costs = np.reshape(
-            [[track.cost(*face, step_s) for track in self._tracks] for face in faces], (len(boxes), len(self._tracks))
-        )
-        pairs = zip(*linear_sum_assignment(np.minimum(costs, _MAX_COST)), strict=True)
-        matched = {row: self._tracks[column] for row, column in pairs if costs[row, column] < _MAX_COST}
+        pairs = [
+            (track.cost(box, glimpse, step_s), row, track)
+            for row, (box, glimpse) in enumerate(zip(boxes, glimpses, strict=True))
+            for track in self._tracks
+        ]
+        matched: dict[int, Track] = {}
+        for cost, row, track in sorted(pairs, key=itemgetter(0)):  # the surest pair first
+            if cost < _MAX_COST and row not in matched and track not in matched.values():
+                matched[row] = track
         for row, track in matched.items():
             track.move(boxes[row], step_s)
         seen = [matched.get(row) or Track(next(self._ids), box) for row, box in enumerate(boxes)]

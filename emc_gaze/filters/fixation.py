@@ -6,11 +6,11 @@ It is online Bayesian change-point detection, cut down to the few likeliest time
 import math
 import statistics
 from collections import deque
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from operator import attrgetter, mul
 
 import numpy as np
 
-from emc_gaze.arrays import Array, unit
 from emc_gaze.clock import NOMINAL_STEP_S
 from emc_gaze.filters.protocol import low_pass_share
 from emc_gaze.gaze import Gaze
@@ -41,18 +41,20 @@ class FixationFilter:
         self._guesses: _Guesses | None = None
 
     def update(self, gaze: Gaze, step_s: float) -> Gaze:
-        last, measured = self._last, np.array([*gaze.direction.tolist(), *(gaze.point or ())])
+        last, measured = self._last, [*gaze.direction.tolist(), *(gaze.point or ())]
         if last is None or self._guesses is None or (gaze.point is None) != (last.point is None):
             self._last, self._guesses = gaze, _Guesses(measured, self._guesses)
             return gaze
         drift_rad = math.radians(self._settings.fixation_drift_deg)
-        estimate = self._guesses.update(measured, step_s, drift_rad, self._settings.fine_period)
+        period = max(self._settings.fine_period, self._settings.rest_frames + 1)
+        estimate = self._guesses.update(measured, step_s, drift_rad, period)
         *_, x, y = estimate
+        length = math.hypot(*estimate[:3])
         self._last = replace(
             gaze,
-            point=gaze.point and (float(x), float(y)),
+            point=gaze.point and (x, y),
             origin=last.origin + low_pass_share(_ORIGIN_CUTOFF_HZ, step_s) * (gaze.origin - last.origin),
-            direction=unit(estimate[:3]),
+            direction=np.array([value / length for value in estimate[:3]]),
         )
         return self._last
 
@@ -61,25 +63,40 @@ def make_filter(settings: Settings) -> FixationFilter:
     return FixationFilter(settings)
 
 
+@dataclass(eq=False, slots=True)
+class _Guess:
+    """One guess at when the fixation began, with its Kalman filter."""
+
+    mean: list[float]
+    variance: float
+    weight: float
+    age_s: float
+
+    def correct(self, measured: list[float], noise: float) -> None:
+        spread = self.variance + noise
+        distance = _apart_rad(measured, self.mean) ** 2 / spread
+        self.weight *= (1 + distance / _TAIL_DEGREES) ** (-1 - _TAIL_DEGREES / 2) / spread
+        gain = self.variance / spread
+        self.mean, self.variance = _mixed(self.mean, measured, gain), gain * noise
+
+
 class _Guesses:
-    """Keeps the likeliest guesses at when the fixation began, each with a Kalman filter, and answers with their mean.
+    """Keeps the likeliest guesses at when the fixation began, and answers with their mean.
 
     A measurement is a unit direction, followed by any other values that are to be averaged with the same weights.
+    They are lists, as NumPy is slow on so few numbers.
     """
 
-    def __init__(self, first: Array, before: "_Guesses | None" = None) -> None:
+    def __init__(self, first: list[float], before: "_Guesses | None" = None) -> None:
         """`before` filtered the same face, and knows how noisy it is."""
         self._steps_rad: deque[float] = before._steps_rad if before else deque([_FIRST_STEP_RAD], _NOISE_FRAMES)
         self._recent = deque([first], _LONGEST_STEP_FRAMES)
         self._estimate = self._answer = first
         self._last_step_s = math.inf
         self._caution = 1.0
-        self._means = first[None]
-        self._variances = np.array([self._noise_variance()])
-        self._weights = np.ones(1)
-        self._ages_s = np.full(1, NOMINAL_STEP_S)
+        self._guesses = [_Guess(first, self._noise_variance(), 1.0, NOMINAL_STEP_S)]
 
-    def update(self, measured: Array, step_s: float, drift_rad: float, period: int = 1) -> Array:
+    def update(self, measured: list[float], step_s: float, drift_rad: float, period: int) -> list[float]:
         """`drift_rad` is how far a resting gaze may wander in a second. Every `period`th measurement is a new one."""
         # The first frame after a blink is the least sound, so the gap must not make a saccade likelier.
         frame_s, self._last_step_s = min(step_s, self._last_step_s), step_s
@@ -88,34 +105,45 @@ class _Guesses:
         noise = self._noise_variance()
         # A repeated measurement would pass for one without noise, so a step reaches back to the one before it.
         back = min(period, len(self._recent), max(round(_LONGEST_STEP_FRAMES * self._caution), 1))
-        self._steps_rad.append(math.dist(measured[:3], self._recent[-back][:3]))
+        self._steps_rad.append(_apart_rad(measured, self._recent[-back]))
         self._recent.append(measured)
         stays = math.exp(-_SACCADES_HZ * frame_s)
-        means = np.concatenate([self._means, self._estimate[None]])
-        wander = drift_rad**2 * step_s + (self._ages_s == 0) * (_IN_FLIGHT_RAD * self._caution) ** 2
-        variances = np.array([*(self._variances + wander), _SACCADE_RAD**2])
-        weights = np.array([*(self._weights * stays), 1 - stays])
-
-        surprises, spreads = measured - means, variances + noise
-        distances = (surprises[:, :3] ** 2).sum(axis=1) / spreads
-        weights *= (1 + distances / _TAIL_DEGREES) ** (-1 - _TAIL_DEGREES / 2) / spreads
-        gains = variances / spreads
-        kept = weights.argsort()[-_GUESSES:]
-        self._means = (means + gains[:, None] * surprises)[kept]
-        self._variances = gains[kept] * noise
-        self._weights = weights[kept] / weights[kept].sum()
-        self._ages_s = np.array([*np.minimum(self._ages_s + step_s, _SETTLING_S), 0.0])[kept]
-        votes = self._weights**2  # unlikely guesses only add noise
-        votes /= votes.sum()
-        self._estimate = votes @ self._means
+        for guess in self._guesses:
+            in_flight_rad = 0.0 if guess.age_s else _IN_FLIGHT_RAD * self._caution
+            guess.variance += drift_rad**2 * step_s + in_flight_rad**2
+            guess.weight *= stays
+            guess.age_s = min(guess.age_s + step_s, _SETTLING_S)
+        guesses = [*self._guesses, _Guess(self._estimate, _SACCADE_RAD**2, 1 - stays, 0.0)]
+        for guess in guesses:
+            guess.correct(measured, noise)
+        self._guesses = guesses = sorted(guesses, key=attrgetter("weight"))[-_GUESSES:]
+        weights = _shares([guess.weight for guess in guesses])
+        for guess, weight in zip(guesses, weights, strict=True):
+            guess.weight = weight
+        votes = _shares([weight**2 for weight in weights])  # unlikely guesses only add noise
+        columns = zip(*[(*guess.mean, guess.age_s) for guess in guesses], strict=True)
+        *self._estimate, age_s = [sum(map(mul, votes, column)) for column in columns]
 
         # The further the answer is left behind, the nearer it comes, so the slack does not slow a saccade.
-        slack = (_SLACK * self._caution * (votes @ self._ages_s) / _SETTLING_S) ** 2 * noise
-        apart = math.dist(self._answer[:3], self._estimate[:3]) ** 2
+        slack = (_SLACK * self._caution * age_s / _SETTLING_S) ** 2 * noise
+        apart = _apart_rad(self._answer, self._estimate) ** 2
         if apart > slack:
-            self._answer = self._estimate + (self._answer - self._estimate) * (slack / apart)
+            self._answer = _mixed(self._estimate, self._answer, slack / apart)
         return self._answer
 
     def _noise_variance(self) -> float:
         noise_rad = _NOISE_PER_STEP * statistics.median(self._steps_rad)
         return max(noise_rad * (1 + _NOISE_MARGIN * self._caution), _LEAST_NOISE_RAD) ** 2
+
+
+def _apart_rad(first: list[float], second: list[float]) -> float:
+    return math.dist(first[:3], second[:3])
+
+
+def _mixed(first: list[float], second: list[float], second_share: float) -> list[float]:
+    return [one + second_share * (other - one) for one, other in zip(first, second, strict=True)]
+
+
+def _shares(values: list[float]) -> list[float]:
+    total = sum(values)
+    return [value / total for value in values]

@@ -15,7 +15,10 @@ import numpy as np
 
 from emc_gaze.arrays import Array
 from emc_gaze.geometry.camera import Intrinsics
-from emc_gaze.geometry.mesh import EYE_CENTERS, RIGID
+from emc_gaze.geometry.mesh import EYE_CORNERS, RIGID
+
+_FITTED = np.concatenate([EYE_CORNERS.ravel(), RIGID])
+_TOWARD_AND_ACROSS = np.array([[1.0, 1, 1, 1], [-1, -1, 1, 1]])  # from the eye corners
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -25,7 +28,17 @@ class HeadPose:
     origin_m: Array  # (3,), optical frame
     optical_from_view: Array  # (3, 3)
     view_from_head: Array  # (3, 3)
-    shape_m: Array  # (478, 3): the landmarks about the origin, along the view frame's axes
+    landmarks_px: Array  # that it was fitted to
+    intrinsics: Intrinsics
+    view_origin: Array  # (3,) on the view frame's image plane
+    view_per_m: float  # the face's scale there
+
+    @cached_property
+    def shape_m(self) -> Array:
+        """The landmarks (478, 3) about the origin, along the view frame's axes. Frames between meshes need none."""
+        rays = self.intrinsics.rays(self.landmarks_px[:, :2])
+        points = _in_view(rays, self.landmarks_px[:, 2], self.optical_from_view, self.intrinsics)
+        return np.asarray((points - self.view_origin) / self.view_per_m)
 
     @property
     def optical_from_head(self) -> Array:
@@ -77,16 +90,21 @@ def _unit(x: float, y: float, z: float) -> tuple[float, float, float]:
     return x / length, y / length, z / length
 
 
-def view_landmarks(landmarks_px: Array, intrinsics: Intrinsics) -> tuple[Array, Array]:
-    """The view frame's rotation (3, 3), and the landmarks (N, 3) on its image plane at z = 1, with depth to scale."""
-    rays = intrinsics.rays(landmarks_px[:, :2])
-    left, right = EYE_CENTERS @ rays
-    optical_from_view = view_frame(left + right, right - left)
+def rigid_in_view(landmarks_px: Array, intrinsics: Intrinsics) -> tuple[Array, Array]:
+    """The view frame's rotation (3, 3), and the rigid landmarks on its image plane."""
+    fitted_px = landmarks_px.take(_FITTED, axis=0)
+    rays, corners = intrinsics.rays(fitted_px[:, :2]), EYE_CORNERS.size
+    optical_from_view = view_frame(*(_TOWARD_AND_ACROSS @ rays[:corners]))
+    return optical_from_view, _in_view(rays[corners:], fitted_px[corners:, 2], optical_from_view, intrinsics)
+
+
+def _in_view(rays: Array, depths_px: Array, optical_from_view: Array, intrinsics: Intrinsics) -> Array:
+    """Points (N, 3) on the view frame's image plane at z = 1, with depth to scale."""
     points: Array = optical_from_view.T @ rays.T  # a row an axis: NumPy is slow along rows of three
     points[:2] /= points[2]
     # Off the axis a lens stretches a face, and the mesh's depth with it.
-    points[2] = landmarks_px[:, 2] * intrinsics.rad_per_px(optical_from_view[2, 2])
-    return optical_from_view, points.T
+    points[2] = depths_px * intrinsics.rad_per_px(optical_from_view.item(2, 2))
+    return points.T
 
 
 def fit_similarity(source: Array, target: Array) -> tuple[float, Array, Array]:
@@ -105,11 +123,15 @@ def fit_similarity(source: Array, target: Array) -> tuple[float, Array, Array]:
 
 def fit_head(landmarks_px: Array, intrinsics: Intrinsics) -> HeadPose:
     """Distance comes from the apparent size of an average adult face, so a child seems farther away."""
-    optical_from_view, points = view_landmarks(landmarks_px, intrinsics)
-    per_m, view_from_head, origin = fit_similarity(rigid_template_m(), points[RIGID])
+    optical_from_view, points = rigid_in_view(landmarks_px, intrinsics)
+    per_m, view_from_head, origin = fit_similarity(rigid_template_m(), points)
+    x, y, _ = origin.tolist()
     return HeadPose(
-        origin_m=optical_from_view @ (origin[0], origin[1], 1) / per_m,
+        origin_m=optical_from_view @ (x / per_m, y / per_m, 1 / per_m),
         optical_from_view=optical_from_view,
         view_from_head=view_from_head,
-        shape_m=(points - origin) / per_m,
+        landmarks_px=landmarks_px,
+        intrinsics=intrinsics,
+        view_origin=origin,
+        view_per_m=per_m,
     )

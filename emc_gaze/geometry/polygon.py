@@ -1,7 +1,7 @@
 """Flat polygons, convex or not. Corners are rows, in order around the outline, either way round."""
 
 import numpy as np
-from scipy.special import owens_t
+import scipy
 
 from emc_gaze.arrays import Array
 
@@ -41,7 +41,7 @@ def normal_mass(corners: Array) -> float:
     heights = _cross(corners, along)
     distances = np.abs(heights) + _TINY
     slopes = np.stack([(corners * along).sum(axis=1), (ends * along).sum(axis=1)]) / distances
-    from_foot = np.arctan(slopes) / (2 * np.pi) - owens_t(distances, slopes)
+    from_foot = np.arctan(slopes) / (2 * np.pi) - scipy.special.owens_t(distances, slopes)
     return float(abs((from_foot[1] - from_foot[0]) @ np.sign(heights)))
 
 

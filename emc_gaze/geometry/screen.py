@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from emc_gaze.arrays import Array
 from emc_gaze.errors import SettingsError
+from emc_gaze.geometry.quaternion import rotation_from_xyzw
 
 Point: TypeAlias = tuple[float, float]
 Vector: TypeAlias = tuple[float, float, float]
@@ -101,7 +101,7 @@ class Screen:
 
     @cached_property
     def plane(self) -> Plane:
-        axes = Rotation.from_quat(self.orientation_xyzw).as_matrix().T[:2]
+        axes = rotation_from_xyzw(self.orientation_xyzw).T[:2]
         edges_m = axes * np.array(self.size_m)[:, None]
         center_m = axes[1] * BEZEL_M + edges_m[1] / 2 if self.center_m is None else np.array(self.center_m)
         return Plane(center_m - edges_m.sum(axis=0) / 2, edges_m)

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation
 
 from emc_gaze.arrays import Array
 from emc_gaze.gaze import Gaze
+from emc_gaze.geometry.quaternion import rotation_from_xyzw, xyzw_from_rotation
 from emc_gaze.geometry.screen import Plane, Screen
 
 
@@ -20,7 +20,7 @@ class Transform:
 
     @classmethod
     def of_pose(cls, position_m: ArrayLike, orientation_xyzw: ArrayLike) -> "Transform":
-        return cls(Rotation.from_quat(orientation_xyzw).as_matrix(), np.array(position_m, float))
+        return cls(rotation_from_xyzw(orientation_xyzw), np.array(position_m, float))
 
     @classmethod
     def of_screen(cls, screen: Screen) -> "Transform":
@@ -34,8 +34,7 @@ class Transform:
 
     @property
     def orientation_xyzw(self) -> tuple[float, float, float, float]:
-        x, y, z, w = Rotation.from_matrix(self.rotation).as_quat().tolist()
-        return x, y, z, w
+        return xyzw_from_rotation(self.rotation)
 
     @property
     def inverse(self) -> "Transform":

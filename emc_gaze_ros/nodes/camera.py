@@ -8,7 +8,7 @@ from rclpy.time import Time
 from std_msgs.msg import Header
 
 from emc_gaze.arrays import Array
-from emc_gaze.camera.sources import shown_source
+from emc_gaze.camera.source_names import shown_source
 from emc_gaze.settings import Settings
 from emc_gaze_ros.capture import Capture, check_source
 from emc_gaze_ros.links import IMAGE, Handover

@@ -67,22 +67,26 @@ class Binocular(nn.Module):
     symmetric, at the cost of running only these small layers twice.
     """
 
+    signs: Tensor
+
     def __init__(self, width: int, config: BranchConfig) -> None:
         super().__init__()
-        self.mirror = config.mirror
+        self.mirror, self._joined_width, self._half_embedding = config.mirror, 2 * width, config.embedding // 2
+        self.register_buffer("signs", torch.tensor([[1.0, 1], [-1, 1]]), persistent=False)
         self.layers = mlp(2 * width, config.hidden, config.hidden, dropout=config.dropout)
-        self.outputs = Outputs(config.hidden, config.embedding // 2 if config.mirror else config.embedding)
+        self.outputs = Outputs(config.hidden, self._half_embedding if config.mirror else config.embedding)
 
     def forward(self, eyes: Tensor) -> BranchOutput:
-        left, right = eyes[:, 0], eyes[:, 1]
-        seen: BranchOutput = self.outputs(self.layers(torch.cat([left, right], dim=1)))
         if not self.mirror:
+            seen: BranchOutput = self.outputs(self.layers(eyes.flatten(1)))
             return seen
-        mirrored: BranchOutput = self.outputs(self.layers(torch.cat([right, left], dim=1)))
-        yaw, pitch = mirrored.angles_rad[:, :1], mirrored.angles_rad[:, 1:]
-        return seen._replace(
-            angles_rad=(seen.angles_rad + torch.cat([-yaw, pitch], dim=1)) / 2,
-            embedding=torch.cat([seen.embedding, mirrored.embedding], dim=1),
-            spread_rad=(seen.spread_rad + mirrored.spread_rad) / 2,
-            visibility_logit=(seen.visibility_logit + mirrored.visibility_logit) / 2,
+        # Both orders go through as one batch, as onnxruntime's time goes by the number of steps.
+        both: BranchOutput = self.outputs(self.layers(eyes[:, [0, 1, 1, 0]].reshape(-1, self._joined_width)))
+        embedding = both.embedding.reshape(-1, 2 * self._half_embedding)
+        return BranchOutput(
+            angles_rad=(both.angles_rad.reshape(-1, 2, 2) * self.signs).mean(dim=1),
+            embedding=embedding,
+            pixels=embedding[:, :0],
+            spread_rad=both.spread_rad.reshape(-1, 2, 2).mean(dim=1),
+            visibility_logit=both.visibility_logit.reshape(-1, 2).mean(dim=1),
         )

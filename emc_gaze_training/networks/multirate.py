@@ -35,7 +35,7 @@ def pixel_term(patches: Tensor, config: BranchConfig) -> Tensor:
 
 
 def _second_eye_mirrored(patches: Tensor) -> Tensor:
-    return torch.stack([patches[:, 0], patches[:, 1].flip(-1)], dim=1)
+    return torch.cat([patches[:, :1], patches[:, 1:].flip(-1)], dim=1)
 
 
 class _GeometryBranch(Branch):

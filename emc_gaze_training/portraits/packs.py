@@ -71,7 +71,7 @@ def _read_portrait(path: Path, finder: FaceFinder) -> Portrait | None:
     if face is None or face.eye_span_px < _MIN_EYE_SPAN_PX:
         _log.warning("Left out %s: it has no face with %d px between the outer eye corners.", path, _MIN_EYE_SPAN_PX)
         return None
-    if eyes_shut(face.landmarks_px) or face.head.view_from_head[2, 2] < np.cos(_MAX_TURN_RAD):
+    if eyes_shut(face) or face.head.view_from_head[2, 2] < np.cos(_MAX_TURN_RAD):
         _log.warning("Left out %s: the eyes are shut, or the head is turned away.", path)
         return None
     template = path.with_suffix(".tem")

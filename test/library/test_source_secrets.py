@@ -5,7 +5,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from emc_gaze.camera.sources import VideoSource, shown_source
+from emc_gaze.camera.source_names import shown_source
+from emc_gaze.camera.sources import VideoSource
 from emc_gaze.errors import SourceError
 
 

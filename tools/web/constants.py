@@ -28,7 +28,7 @@ _MODULES = {
     "emc_gaze.calibration.routines": "collection job report",
     "emc_gaze.estimation": "estimator folders one_eye patches validity",
     "emc_gaze.eyes": "aperture falls state timing uncertainty watch",
-    "emc_gaze.faces": "continuity face likeness",
+    "emc_gaze.faces": "continuity face follower likeness windows",
     "emc_gaze.faces.backends": "litert",
     "emc_gaze.filters": "fixation",
     "emc_gaze.geometry": "mesh screen",

@@ -3,6 +3,7 @@
 export { Inference } from "./inference.js";
 export { conclude, Job } from "./job.js";
 export { Clicks } from "./maths/clicks.js";
+export { Follower } from "./maths/follower.js";
 export { gazeOf } from "./maths/gaze.js";
 export { Person, Visit } from "./people.js";
 export { cutEyeRegion } from "./maths/patches.js";

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import block_diag
+import scipy
 
 from emc_gaze.arrays import Array
 from emc_gaze.calibration.fit.observations import Observations, bias_and_gain
@@ -64,9 +64,8 @@ class RidgeHead:
     def _stacked(self) -> tuple[Array, Array]:
         """For each angle, its own term, the pixels' and the motion's, as one product: weights (2, 3, N) and offsets."""
         own = np.vstack([np.diag(self.gain), self.embedding_weights])
-        weights = np.array(
-            [block_diag(*(part[:, axis] for part in (own, self.pixel_weights, self.motion_weights))) for axis in (0, 1)]
-        )
+        parts = own, self.pixel_weights, self.motion_weights
+        weights = np.array([scipy.linalg.block_diag(*(part[:, axis] for part in parts)) for axis in (0, 1)])
         offsets_rad = [self.bias_rad, -self.pixel_mean @ self.pixel_weights, -self.head_mean @ self.motion_weights]
         return weights, np.transpose(offsets_rad)
 

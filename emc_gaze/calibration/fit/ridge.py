@@ -6,7 +6,7 @@ Columns arrive scaled by their priors, so every weight has a penalty of one and 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+import scipy
 
 from emc_gaze.arrays import Array
 
@@ -36,6 +36,6 @@ def solve(features: Array, coupled: Array, residuals: Array, noise: Array) -> So
     features = features.astype(np.float64)
     columns = coupled.reshape(residuals.size, -1).astype(np.float64)
     kernel = np.kron(features @ features.T + noise, np.eye(2)) + columns @ columns.T
-    precision = cho_solve(cho_factor(kernel), np.eye(len(kernel)))
+    precision = scipy.linalg.cho_solve(scipy.linalg.cho_factor(kernel), np.eye(len(kernel)))
     dual = precision @ residuals.ravel()
     return Solution(features.T @ dual.reshape(-1, 2), columns.T @ dual, dual, precision)

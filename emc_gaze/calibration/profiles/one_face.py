@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from emc_gaze.arrays import Array
 from emc_gaze.errors import CalibrationError, ErrorCode
@@ -25,7 +25,8 @@ def of_one_face(samples: Sequence[Sample]) -> list[Sample]:
         return list(samples)
     rows = np.array([*signatures.values()])
     # Chains of like frames join the poses of one face, and no such chain leads to another face.
-    groups = dict(zip(signatures, connected_components(rows @ rows.T > SAME_FACE)[1].tolist(), strict=True))
+    _, labels = scipy.sparse.csgraph.connected_components(rows @ rows.T > SAME_FACE)
+    groups = dict(zip(signatures, labels.tolist(), strict=True))
     sizes = Counter(groups.values())
     main, main_size = sizes.most_common(1)[0]
     looks = Counter(group for group, _ in {(group, sample.target_index) for sample, group in groups.items()})

@@ -1,13 +1,13 @@
 """Landmarks from the two networks of MediaPipe's `face_landmarker.task`, run on LiteRT."""
 
 import io
+import math
 import os
 import zipfile
 from pathlib import Path
 
 import cv2
 import numpy as np
-from scipy.special import expit
 
 from emc_gaze.arrays import Array
 from emc_gaze.errors import ModelError
@@ -91,7 +91,8 @@ class Backend:
         for index in sorted(np.flatnonzero(logits > 0), key=lambda index: -logits[index]):
             center, size, left_eye, right_eye = shapes[0, index, :8].reshape(4, 2)
             center_px = (center + _ANCHORS_PX[index]) * scale + image_from_crop[:, 2]
-            box = Box.around(center_px, float(size.max() * scale), right_eye - left_eye, float(expit(logits[index])))
+            confidence = 1 / (1 + math.exp(-logits[index]))
+            box = Box.around(center_px, float(size.max() * scale), right_eye - left_eye, confidence)
             if all(box.offset(kept) > _SAME_FACE_OFFSET for kept in boxes):
                 boxes.append(box)
         return boxes

@@ -93,10 +93,10 @@ def test_a_carried_face_takes_its_motion_from_the_pixels_alone():
     assert (carried.coarse.head_state == later.head.state).all()
 
 
-def test_a_frugal_tracker_reads_the_landmarks_only_of_a_new_mesh():
+def test_between_fine_frames_the_landmarks_are_read_only_of_a_new_mesh():
     first, later = demo_faces()[10], demo_faces()[200]
     carried = replace(later, stamp_s=first.stamp_s + 0.03, carried=True)
-    meshed, held, again = run([first, carried, replace(later, stamp_s=first.stamp_s + 0.06)], "frugal")
+    meshed, held, again = run([first, carried, replace(later, stamp_s=first.stamp_s + 0.06)], fine_period=3)
     assert held.coarse.angles_rad is meshed.coarse.angles_rad
     assert (held.coarse.head_state == later.head.state).all()
     assert np.hypot(*(again.coarse.angles_rad - meshed.coarse.angles_rad)) > 0.1

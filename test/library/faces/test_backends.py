@@ -77,8 +77,8 @@ def test_tracking_prints_nothing(request, monkeypatch, backend):
     if backend == "litert" and not task_path().is_file():
         monkeypatch.setenv("EMC_GAZE_MODEL_DIR", str(request.getfixturevalue("shared") / "models"))
     program = f"""
-import sys, emc_gaze.camera, emc_gaze.paths
-rgb = emc_gaze.camera.VideoSource(emc_gaze.paths.DEMO_CLIP).read().rgb
+import sys, emc_gaze.camera.sources, emc_gaze.paths
+rgb = emc_gaze.camera.sources.VideoSource(emc_gaze.paths.DEMO_CLIP).read().rgb
 print(len(emc_gaze.Tracker(backend={backend!r}).observe(rgb)), "face", file=sys.stderr)"""
     assert stderr_of(program) == "1 face\n"
 

@@ -24,6 +24,8 @@ export interface Face {
   eyes: EyeRegion | null;
   /** Whether the landmarks show lids that are shut or moving. */
   blinking: boolean;
+  /** Whether optical flow moved the last mesh here, so that it says nothing new of the eyes. */
+  carried?: boolean;
   /** A unit vector. Its product with another is how alike the two faces are. */
   signature: Vec | null;
 }

@@ -14,8 +14,8 @@ export interface PatchLayout {
 const BRIGHTNESS_ROW_STEP = 4;
 
 /** The eyes' surroundings, or null when they are outside the image. */
-export function cutEyeRegion(image: CanvasImageSource, face: Face): EyeRegion | null {
-  const [centers, marginPx] = [transpose(eyeCentersPx(face)), FACE.EYE_MARGIN * eyeSpanPx(face)];
+export function cutEyeRegion(image: CanvasImageSource, face: Face, marginSpans = FACE.EYE_MARGIN): EyeRegion | null {
+  const [centers, marginPx] = [transpose(eyeCentersPx(face)), marginSpans * eyeSpanPx(face)];
   const [[leftPx, widthPx], [topPx, heightPx]] = face.imagePx.map((sidePx, axis) => {
     const low = Math.max(Math.trunc(Math.min(...centers[axis]) - marginPx), 0);
     return [low, Math.min(Math.trunc(Math.max(...centers[axis]) + marginPx + 1), sidePx) - low];
@@ -24,9 +24,8 @@ export function cutEyeRegion(image: CanvasImageSource, face: Face): EyeRegion | 
   const context = new OffscreenCanvas(widthPx, heightPx).getContext("2d", { willReadFrequently: true })!;
   context.drawImage(image, -leftPx, -topPx);
   const rgba = context.getImageData(0, 0, widthPx, heightPx).data;
-  const grey = new Uint8Array(widthPx * heightPx).map(
-    (_, at) => (9798 * rgba[4 * at] + 19235 * rgba[4 * at + 1] + 3735 * rgba[4 * at + 2] + 16384) >> 15,
-  );
+  const grey = new Uint8Array(widthPx * heightPx);
+  for (let at = 0; at < grey.length; at++) grey[at] = (9798 * rgba[4 * at] + 19235 * rgba[4 * at + 1] + 3735 * rgba[4 * at + 2] + 16384) >> 15;
   const sums = [0, 0, 0];
   for (let row = 0; row < heightPx; row += BRIGHTNESS_ROW_STEP) {
     for (let at = 4 * row * widthPx; at < 4 * (row + 1) * widthPx; at++) if (at % 4 < 3) sums[at % 4] += rgba[at];

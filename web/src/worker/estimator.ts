@@ -1,4 +1,4 @@
-// Features of stills and of video, as in emc_gaze/estimation/{stills,estimator}.py. Every frame has a new mesh.
+// Features of stills and of video, as in emc_gaze/estimation/{stills,estimator}.py.
 
 import { BlinkDetector, eyeAspectRatio, eyesShut } from "../maths/aperture.js";
 import { FrameClock } from "../maths/clock.js";
@@ -34,19 +34,19 @@ export class Estimator {
     const stepS = this.#clock.stepS(stampS);
     const face = { ...given, blinking: this.#blinks.update(eyeAspectRatio(given), stepS ?? clock.NOMINAL_STEP_S) };
     const posed = { face, head: fitHead(face) };
-    const fresh = { ...(await read(this.model, posed)), faceId: this.faceId, stampS };
-    const seen = { face, ...(await this.#judge.judged(posed, this.#joined(fresh, face.blinking), stepS ?? Infinity)) };
+    const fresh = { ...(await read(this.model, posed, face.carried ? this.#held?.coarse : undefined)), faceId: this.faceId, stampS };
+    const seen = { face, ...(await this.#judge.judged(posed, this.#joined(fresh, face), stepS ?? Infinity)) };
     this.#wasValid = seen.reason === "OK";
     const still = withStill ? await new Judge(this.model).judged(posed, fresh, Infinity) : null;
     return { seen, still: still && { ...still, face, reason: this.#wasValid ? still.reason : seen.reason } };
   }
 
   /** The coarse reading follows the fine one, which is less noisy. */
-  #joined(fresh: Features, blinking: boolean): Features {
+  #joined(fresh: Features, { blinking, carried }: Face): Features {
     const { fine } = fresh;
     if (!fine) return fresh;
     let anchor = null;
-    if (!this.#held || !blinking) {
+    if (!this.#held || !(blinking || carried)) {
       anchor = fresh.coarse;
       const offsetRad = sub(anchor.anglesRad, fine.anglesRad);
       this.#held = { coarse: anchor, offsetRad: this.#held && this.#wasValid ? mix(this.#held.offsetRad, offsetRad, PY.OFFSET_SHARE) : offsetRad };

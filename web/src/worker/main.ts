@@ -1,7 +1,5 @@
 // The worker, where all networks run. It answers calls one at a time, in the order in which they came.
 
-import type { FaceLandmarker } from "@mediapipe/tasks-vision";
-
 import type { Face } from "../maths/face.js";
 import type { Seen } from "../maths/features.js";
 import { Identities } from "../maths/identity.js";
@@ -11,11 +9,12 @@ import { LIKENESS_PATH } from "../python.js";
 import { asTrackerError } from "../status.js";
 import { Estimator, readStill } from "./estimator.js";
 import { loadJson } from "./files.js";
-import { findFaces, openLandmarker } from "./landmarks.js";
+import { Finder } from "./finder.js";
+import { openLandmarker } from "./landmarks.js";
 import { type Model, openModel, THREADS } from "./model.js";
 
 const models = new Map<string, Model>();
-let landmarker: FaceLandmarker | undefined;
+let finder: Finder | undefined;
 let estimator: Estimator | null = null;
 let weights: Weights | undefined;
 const identities = new Identities();
@@ -38,7 +37,7 @@ const calls = {
   /** Loads all that `see` needs, and tells how many threads the gaze networks have. */
   async prepare(name: string): Promise<number> {
     await modelNamed(name);
-    landmarker ??= await openLandmarker();
+    finder ??= new Finder(await openLandmarker());
     return THREADS;
   },
 
@@ -65,10 +64,14 @@ const calls = {
   /** Follows the largest face of a video's next frame. */
   async see(name: string, image: ImageBitmap, fovDeg: number, stampS: number, withStill = false): Promise<Sight & { people: number }> {
     await calls.prepare(name);
-    const faces = findFaces(landmarker!, image, fovDeg);
-    const eyes = faces.length ? cutEyeRegion(image, faces[0]) : null;
+    // Carried landmarks say nothing new of the eyes, which a calibration and a model without pixels both need.
+    const mayCarry = !withStill && (await modelNamed(name)).fine !== null;
+    const face = finder!.find(image, fovDeg, stampS, mayCarry);
+    const sight = await calls.follow(name, face && { ...face, eyes: cutEyeRegion(image, face) }, stampS, withStill);
+    const { seen } = sight;
+    if (mayCarry && seen?.reason === "OK" && !seen.face.carried) finder!.hold(image, seen.face);
     image.close();
-    return { ...(await calls.follow(name, faces.length ? { ...faces[0], eyes } : null, stampS, withStill)), people: faces.length };
+    return { ...sight, people: finder!.people };
   },
 };
 

@@ -62,9 +62,9 @@ export async function openModel(name: string): Promise<Model> {
   return { tuning, coarse: await open("coarse", coarse), fine: fine ? await open("fine", fine) : null };
 }
 
-/** Both branches on one frame, before their validity is judged. */
-export async function read(model: Model, posed: Posed): Promise<Features> {
-  const coarse = await readBranch(model.coarse, posed);
+/** Both branches on one frame, before their validity is judged. `held` stands in for the coarse one. */
+export async function read(model: Model, posed: Posed, held?: Reading): Promise<Features> {
+  const coarse = held ?? await readBranch(model.coarse, posed);
   const fine = model.fine && posed.face.eyes ? await readBranch(model.fine, posed) : null;
   return { faceId: 0, stampS: 0, reason: "OK", eyes: ["OPEN", "OPEN"], tuning: model.tuning, coarse, fine, anchor: fine && coarse };
 }
