@@ -37,6 +37,7 @@ class Continuity:
         self._usual = Appearance()
         self._last: Glimpse | None = None
         self._vouched: Face | None = None  # a later face than that, whose signature nobody has needed yet
+        self._waiting: Array | None = None  # a signature that is not part of the usual one yet
         self._unusual = self._unchecked_frames = 0
 
     @property
@@ -46,7 +47,7 @@ class Continuity:
 
     @property
     def wants_glimpse(self) -> bool:
-        return self.is_doubtful or self._unchecked_frames >= _LONGEST_UNCHECKED_FRAMES
+        return self._is_new or self.is_doubtful or self._unchecked_frames >= _LONGEST_UNCHECKED_FRAMES
 
     def allows(self, glimpse: Glimpse | None, *, after_gap: bool) -> bool:
         if self._last is None:
@@ -83,9 +84,16 @@ class Continuity:
         self._last, self._vouched = glimpse, None
         if not glimpse.clear:
             return
-        # The first glimpses may be the odd ones, as of a face that comes in behind a hand.
-        if self._usual.count < _MAX_UNUSUAL or self.likeness(glimpse) >= _LIKE_USUAL:
+        if self._is_new:  # The first glimpses may be the odd ones, as of a face that comes in behind a hand.
             self._usual.add(glimpse.signature)
-            self._unusual = 0
+        elif self.likeness(glimpse) >= _LIKE_USUAL:
+            # A glimpse halfway to another face would draw the usual one toward it, so each waits for the next.
+            if self._waiting is not None:
+                self._usual.add(self._waiting)
+            self._waiting, self._unusual = glimpse.signature, 0
         else:
-            self._unusual += 1
+            self._waiting, self._unusual = None, self._unusual + 1
+
+    @property
+    def _is_new(self) -> bool:
+        return self._usual.count < _MAX_UNUSUAL

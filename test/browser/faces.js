@@ -2,8 +2,10 @@
 
 import { cutEyeRegion, Inference } from "/gaze/parts.js";
 
+export const imageOf = (png) => createImageBitmap(new Blob([Uint8Array.from(atob(png), (letter) => letter.charCodeAt(0))]));
+
 export async function faceOf({ png, landmarks, ...camera }) {
-  const image = await createImageBitmap(new Blob([Uint8Array.from(atob(png), (letter) => letter.charCodeAt(0))]));
+  const image = await imageOf(png);
   const face = { ...camera, landmarksPx: Float32Array.from(landmarks) };
   return { ...face, eyes: cutEyeRegion(image, face) };
 }

@@ -209,7 +209,7 @@ def eventful_video(*, with_pixels):
 @pytest.mark.parametrize("name", MODELS)
 def test_browser_and_tracker_agree_through_a_blink_a_wink_a_covered_eye_and_closed_eyes(name, open_tab):
     table, screen, calibrated_from = looks(), Screen(**SCREENS[0]), 9
-    tracker = Tracker(screen, name, mesh_period=1)  # as the browser meshes every frame
+    tracker = Tracker(screen, name, mesh_period=1)  # The browser is given these landmarks.
     points = [step.point for step in routines.calibration("grid5")]
     dots = [(*tracker.observe(rgb := table.images[table.at(point)]), rgb, point) for point in points]
     steps, step, video = [], tracker.pipeline.step, []

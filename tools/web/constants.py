@@ -47,7 +47,7 @@ def _constants(module: str) -> dict[str, Any]:
         is_numeric = isinstance(value, int | float | np.ndarray) or (
             isinstance(value, tuple) and all(isinstance(item, int | float) for item in value)
         )
-        if name.isupper() and (is_word or (is_numeric and np.size(value) <= _MAX_TABLE_SIZE)):
+        if name.isupper() and (is_word or (is_numeric and np.isrealobj(value) and np.size(value) <= _MAX_TABLE_SIZE)):
             found[name.lstrip("_")] = np.asarray(value).tolist()
     return found
 

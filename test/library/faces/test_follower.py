@@ -111,3 +111,20 @@ def test_after_a_blink_the_landmarks_from_before_it_carry_on():
 @pytest.mark.parametrize(("after", "shut_frames"), [((0.9, 0.5), 6), ((0.5, 0.4), 20)], ids=["saccade", "long"])
 def test_eyes_that_open_on_another_place_or_much_later_get_a_new_mesh(after, shut_frames):
     assert not blink_between((0.5, 0.4), after, shut_frames)[-2].carried
+
+
+def meshed_frames(images, **settings):
+    finder = FaceFinder(**settings)
+    return [number for number, rgb in enumerate(images) if not finder.update(rgb, number / 30)[0].carried]
+
+
+def test_a_new_face_is_meshed_often_and_one_that_keeps_still_seldom():
+    assert meshed_frames([looks().images[0]] * 90) == [0, 8, 16, 24, 54, 84]
+
+
+def test_a_saccade_or_a_turn_brings_the_next_mesh_forward():
+    table = looks()
+    rgb, aside = table.images[table.at((0.5, 0.4))], table.images[table.at((0.7, 0.4))]
+    turned = [cv2.warpAffine(rgb, cv2.getRotationMatrix2D((320, 240), n / 2, 1), (640, 480)) for n in range(1, 7)]
+    assert 36 <= meshed_frames([rgb] * 36 + [aside] * 6)[-1] < 40
+    assert meshed_frames([rgb] * 36 + turned)[-1] >= 36

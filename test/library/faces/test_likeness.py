@@ -18,9 +18,10 @@ def ids_of(images):
     return [face.face_id for number, rgb in enumerate(images) for face in finder.update(rgb, number / 30)]
 
 
-def test_a_slow_dissolve_into_another_face_ends_the_id():
+@pytest.mark.parametrize("start", [200, 210, 220])
+def test_a_slow_dissolve_into_another_face_ends_the_id(start):
     first, second = (person.images[person.at((0.5, 0.5))] for person in (looks(), stranger()))
-    shares = [0] * 200 + np.linspace(0, 1, 45).tolist() + [1] * 240
+    shares = [0] * start + np.linspace(0, 1, 45).tolist() + [1] * 120
     ids = ids_of(cv2.addWeighted(first, 1 - share, second, share, 0) for share in shares)
     assert set(ids[:200]) == {1}
     assert ids[-1] != 1

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from emc_gaze import Screen
 from emc_gaze.geometry.transform import Transform
@@ -25,3 +26,10 @@ def test_a_ray_meets_a_screen_at_the_same_point_in_every_frame(seed):
     motion, plane, point, origin_m = random_transform(rng), Screen().plane, rng.random(2), rng.normal(size=3)
     direction = motion.rotation @ (plane.position_m(point) - origin_m)
     assert motion.plane(plane).intersect(motion.points(origin_m), direction) == pytest.approx(point)
+
+
+@pytest.mark.parametrize("xyzw", [(0, 0, 0, 2), (0, 1, 0, 0), (1, 1, 0, 1e-9), (0.3, -0.5, 0.1, 0.8), (0.1, 0, -3, 1)])
+def test_quaternions_are_read_and_written_as_scipy_does(xyzw):
+    pose, expected = Transform.of_pose((0, 0, 0), xyzw), Rotation.from_quat(xyzw).as_matrix()
+    assert pose.rotation == pytest.approx(expected)
+    assert pose.orientation_xyzw == pytest.approx(Rotation.from_matrix(expected).as_quat())
