@@ -51,7 +51,9 @@
     # Most faces to follow at once. (1 to 16)
     max_faces: 4
     # Most frames from one mesh to the next. Optical flow fills in between. (1 to 60)
-    # mesh_period: 8
+    # mesh_period: 30
+    # Most frames in a row for which eyes that look unchanged keep their last reading. (0 to 2)
+    # rest_frames: 0
     # Time between searches for new faces. (0 to 10)
     search_period_s: 0.5
     # Whether faces carry their eye region. Without it only the coarse branch runs.

@@ -65,7 +65,7 @@ class FaceNetwork(GazeModel):
         self.name = name or str(getattr(function, "__name__", type(function).__name__))
         self.crop = CropLayout(size_px=size_px, width_m=width_m, eyes_from_top=eyes_from_top)
         self.fingerprint = _digest(f"{name or uuid.uuid4()} {self.crop}")
-        self.lookout = Model("multirate").fine
+        self.lookout = Model("multirate", lazy=True).fine
         self._is_named = bool(name)
         self.tuning, self.priors, self.coarse = UNTOUCHED, _PRIORS, self
         self._function = function

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -33,15 +34,27 @@ def network_inputs(face: Face, layout: PatchLayout | None, *, landmarks: bool = 
 class Branch:
     def __init__(self, path: Path, priors: Priors, layout: PatchLayout | None) -> None:
         self.priors, self.layout = priors, layout
-        self.content = path.read_bytes()
-        self._session = open_session(path)  # The networks are small: more threads would only spin.
+        self.content, self._path = path.read_bytes(), path
+
+    def prepare(self) -> None:
+        """Opens the network now, so that a bad file is refused before the first face."""
+        _ = self._input_names
+
+    @cached_property
+    def _session(self) -> Any:
+        return open_session(self._path, content=self.content)  # The networks are small: more threads would only spin.
+
+    @cached_property
+    def _input_names(self) -> list[str]:
         shapes = {entry.name: entry.shape[1:] for entry in self._session.get_inputs()}
         offered = {"landmarks_m": [len(GRAPH_NODES), 3], "head_angles_rad": [3]}
-        offered |= {"patches": [2, layout.height_px, layout.width_px]} if layout else {}
+        offered |= {"patches": [2, self.layout.height_px, self.layout.width_px]} if self.layout else {}
         inputs_fit = all(offered.get(name) == shape for name, shape in shapes.items())
         if not inputs_fit or not {entry.name for entry in self._session.get_outputs()} >= set(OUTPUTS):
-            raise ModelError(f"{path} is not the network that its model.json describes. Export or install it again.")
-        self._input_names = list(shapes)
+            raise ModelError(
+                f"{self._path} is not the network that its model.json describes. Export or install it again."
+            )
+        return list(shapes)
 
     def run(self, inputs: dict[str, Array]) -> dict[str, Array]:
         """A batch of `network_inputs` to a batch of each of `OUTPUTS`."""
@@ -82,11 +95,14 @@ class Branch:
 
 
 class Model(GazeModel):
-    """`name` is a shipped model or a folder. A model that uses landmarks alone has no fine branch."""
+    """`name` is a shipped model or a folder. A model that uses landmarks alone has no fine branch.
+
+    With `lazy`, onnxruntime is loaded only by `prepare` or by the first face, as some nodes never need it.
+    """
 
     coarse: Branch
 
-    def __init__(self, name: str | Path) -> None:
+    def __init__(self, name: str | Path, *, lazy: bool = False) -> None:
         self.name = str(name)
         self.folder, manifest = read_manifest(name)
         if "kind" in manifest:
@@ -101,6 +117,12 @@ class Model(GazeModel):
             self.fine = _open_branch(self.folder / "fine.onnx", branches["fine"]) if "fine" in branches else None
         weights = self.coarse.content + (self.fine.content if self.fine else b"")
         self.fingerprint = hashlib.sha256(weights).hexdigest()[:16]
+        if not lazy:
+            self.prepare()
+
+    def prepare(self) -> None:
+        for branch in filter(None, (self.coarse, self.fine)):
+            branch.prepare()
 
 
 def _open_branch(path: Path, entry: dict[str, Any]) -> Branch:

@@ -14,7 +14,7 @@ def open_model(name: str | Path) -> GazeModel:
     """`name` is a shipped model or a folder. One whose model.json names no `kind` is of our own training."""
     folder, manifest = read_manifest(name)
     if "kind" not in manifest:
-        return Model(name)
+        return Model(name, lazy=True)
     with as_model_error(folder):
         refuse_unknown("kind", [manifest["kind"]], module_names(Path(__file__).parent / "kinds", but=[]))
         model: GazeModel = import_module(f"{__package__}.kinds.{manifest['kind']}").open_folder(folder, manifest)

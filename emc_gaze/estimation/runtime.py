@@ -17,8 +17,13 @@ def _silent_onnxruntime() -> Any:
     return onnxruntime
 
 
-def open_session(path: Path, providers: Sequence[str] = ("CPUExecutionProvider",), *, threads: int = 1) -> Any:
-    """With 0 `threads`, onnxruntime chooses. It would fall back to the CPU in silence, so that is refused here."""
+def open_session(
+    path: Path, providers: Sequence[str] = ("CPUExecutionProvider",), *, threads: int = 1, content: bytes | None = None
+) -> Any:
+    """With 0 `threads`, onnxruntime chooses. It would fall back to the CPU in silence, so that is refused here.
+
+    `content` is the file as it was read earlier.
+    """
     onnxruntime = _silent_onnxruntime()
     offered = onnxruntime.get_available_providers()
     if not (usable := [provider for provider in providers if provider in offered]):
@@ -29,7 +34,7 @@ def open_session(path: Path, providers: Sequence[str] = ("CPUExecutionProvider",
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = threads
     try:
-        session = onnxruntime.InferenceSession(str(path), options, providers=usable)
+        session = onnxruntime.InferenceSession(content or str(path), options, providers=usable)
     except Exception as error:  # onnxruntime's errors share no narrower base
         raise ModelError(
             f"{path} is cut short, not an ONNX model, or too new for onnxruntime {onnxruntime.__version__}. "

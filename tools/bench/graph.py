@@ -1,6 +1,7 @@
 """CPU, memory and latency of the running graph, seen from outside as an app sees it. Linux only."""
 
 import os
+import re
 import signal
 import subprocess
 import time
@@ -55,8 +56,16 @@ def graph_table(frames: Array, folder: Path) -> Table:
     return Table(
         "The ROS graph",
         f"{_TIMED_S:g} s of 640x480 JPEG frames at {RATE_HZ} Hz. Latency is from the image's stamp to a subscriber, "
-        "which runs first and has the shipped Fast DDS profile.",
-        ["Graph", "Share of a core", "Resident, MB", "Latency, median / p99, ms", "Frames lost", "First gaze, s"],
+        "which runs first and has the shipped Fast DDS profile. Resident memory counts a shared library in each "
+        "process, and the own share (PSS) once.",
+        [
+            "Graph",
+            "Share of a core",
+            "Resident / own share, MB",
+            "Latency, median / p99, ms",
+            "Frames lost",
+            "First gaze, s",
+        ],
         rows,
     )
 
@@ -89,7 +98,7 @@ def _measure(node: Node, executables: Sequence[str], clip: Path) -> list[str]:
         before_s = sum(_cpu_s(process.pid) for process in processes)
         spin_for(_TIMED_S)
         cpu_s = sum(_cpu_s(process.pid) for process in processes) - before_s
-        resident_mb = sum(_resident_mb(process.pid) for process in processes)
+        resident_mb, own_mb = (sum(_memory_mb(each.pid, kind) for each in processes) for kind in ("Rss", "Pss"))
     finally:
         for process in processes:
             process.send_signal(signal.SIGINT)
@@ -101,7 +110,7 @@ def _measure(node: Node, executables: Sequence[str], clip: Path) -> list[str]:
     median_ms, worst_ms = 1000 * np.quantile(received_s - stamps_s, [0.5, 0.99])
     lost = 1 - len(stamps_s) / (round(np.ptp(stamps_s) * RATE_HZ) + 1)
     latency = f"{median_ms:.1f} / {worst_ms:.1f}"
-    return [f"{cpu_s / _TIMED_S:.0%}", f"{resident_mb:.0f}", latency, f"{lost:.1%}", f"{first_s:.1f}"]
+    return [f"{cpu_s / _TIMED_S:.0%}", f"{resident_mb:.0f} / {own_mb:.0f}", latency, f"{lost:.1%}", f"{first_s:.1f}"]
 
 
 def _cpu_s(pid: int) -> float:
@@ -109,5 +118,6 @@ def _cpu_s(pid: int) -> float:
     return (int(user_ticks) + int(system_ticks)) / os.sysconf("SC_CLK_TCK")
 
 
-def _resident_mb(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+def _memory_mb(pid: int, kind: str) -> float:
+    kib = re.findall(rf"^{kind}:\s+(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.MULTILINE)
+    return int(kib[0]) * 1024 / 1e6

@@ -59,6 +59,7 @@ def run_study(
     things = load_fixed_targets(targets, screen if screen_px else None) if targets else None
     chosen = Settings.from_preset(preset, **settings)
     model = open_model(chosen.model)
+    model.prepare()
     # Without eye pixels a face cannot be recognised after an absence, and a calibration would be lost with its id.
     chosen = replace(chosen, single_user=chosen.single_user or not (chosen.keep_eye_pixels and model.reads_pixels))
     store = Store(user_path(out).absolute())
