@@ -3,6 +3,7 @@
 import io
 import json
 import warnings
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -83,18 +84,22 @@ def import_model(model: Model) -> Checkpoint:
     return Checkpoint(config, 0, weights, {})
 
 
-def combined(coarse: Model, fine: Model) -> Checkpoint:
-    """One model's coarse branch with another's fine one, whose training settings it keeps. No weight changes."""
-    if fine.fine is None:
-        raise ModelError(f"{fine.name} has no fine branch to take. Name a model that reads eye pixels.")
-    sources = {"coarse": import_model(coarse), "fine": import_model(fine)}
-    weights = {
-        key: values
-        for name, source in sources.items()
-        for key, values in source.weights.items()
-        if key.startswith(f"{name}.")
-    }
-    return Checkpoint(replace(sources["fine"].config, coarse=sources["coarse"].config.coarse), 0, weights, {})
+def combined(coarse: Model, fines: Sequence[Model]) -> Checkpoint:
+    """One model's coarse branch with the mean of others' fine ones. It keeps the first one's training settings.
+
+    A mean of weights is a sound network only if all were trained on from the same start.
+    """
+    for model in fines:
+        if model.fine is None:
+            raise ModelError(f"{model.name} has no fine branch to take. Name a model that reads eye pixels.")
+    with_coarse, first, *others = map(import_model, (coarse, *fines))
+    if any(other.config.fine != first.config.fine for other in others):
+        raise ModelError("These fine branches are of different architectures, so their weights have no mean.")
+    weights = {key: values for key, values in with_coarse.weights.items() if key.startswith("coarse.")}
+    for key, values in first.weights.items():
+        if key.startswith("fine."):
+            weights[key] = torch.stack([values, *(other.weights[key] for other in others)]).double().mean(0).to(values)
+    return Checkpoint(replace(first.config, coarse=with_coarse.config.coarse), 0, weights, {})
 
 
 def _initialisers(content: bytes) -> dict[str, Tensor]:
