@@ -256,6 +256,7 @@ def test_the_debug_node_draws_and_lets_go_of_the_images_afterwards(robot):
     assert cv2.absdiff(decode_compressed(jpeg.data), drawn).mean() < 3
     markers = shown_until(robot, LEFT, MarkerArray, "debug/markers").markers
     [ray] = [np.subtract(*map(xyz_from_msg, marker.points[::-1])) for marker in markers if marker.ns == "rays"]
+    assert degrees_between(ray, TRUTH[LEFT]["direction"]) < 7
     assert degrees_between(ray, xyz_from_msg(robot.frames[-1].gazes[0].direction)) < 1
     assert {"cup", "camera"} < {marker.text for marker in markers}
     robot.until(lambda: robot.node.count_subscribers("usb/image_raw") == 1)

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pytest
+import torch
 from training import small
 
 from emc_gaze.estimation.model import Model
