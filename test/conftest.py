@@ -1,5 +1,6 @@
 import faulthandler
 import os
+import signal
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -36,6 +37,9 @@ def faces_bag(tmp_path_factory):
 
 def pytest_configure(config):
     config.stash[CONSOLE] = os.dup(2)  # before a test's output is captured
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        # Under nohup, the nodes that tests start would ignore it too. A handler is not passed on to them.
+        signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 def stop_the_run_if_stuck(item):
