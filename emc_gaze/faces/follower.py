@@ -27,14 +27,14 @@ _MAX_SHIFT = 12.0
 _MAX_MISFIT = 0.8
 _MAX_TURN_RAD = 0.08
 _SACCADE_CHANGE = 0.035  # in the eyes' picture: one minus the correlation, beyond what noise explains
-_RESTING_CHANGE = 0.01
+_RESTING_CHANGE = 0.01  # likewise, for `rests`
 _NOISE_ALLOWANCE = 1.6
 _NOISE_FRAMES = 5
 _SAME_SKIN_MISMATCH = 0.7
 
-# Each of these halves the time to the next mesh.
-_STRAINING_CHANGE = 0.025
-_STRAINING_TURN_RAD = 0.025
+# A change in the eyes' picture, or a turn of the head, of this size halves the time to the next mesh.
+_HALVING_CHANGE = 0.025
+_HALVING_TURN_RAD = 0.025
 _LEAST_PERIOD_FRAMES = 4
 # A new face gets its first meshes sooner, to average their noise and to tell whose face it is.
 _FIRST_MESHES = 4
@@ -62,7 +62,7 @@ class Follower:
         self.age = 0
         self.eyes_moved = False  # since the mesh
         self.waiting = False  # whether the eyes alone have changed too much, and may yet change back
-        self._waited_s = self._strain = 0.0
+        self._waited_s = self._urgency = 0.0
 
     def follow(self, rgb: Array, *, stop_at_saccade: bool = True, blinking: bool = False) -> Array | None:
         """The landmarks in this frame, or None after fast motion, a poor match or a blink.
@@ -97,7 +97,7 @@ class Follower:
         excess = change - self._allowed_change()
         if self.age == 1:
             self._eye_noise.append(change)
-        self._strain = max(excess, 0) / _STRAINING_CHANGE + math.hypot(roll, yaw, pitch) / _STRAINING_TURN_RAD
+        self._urgency = max(excess, 0) / _HALVING_CHANGE + math.hypot(roll, yaw, pitch) / _HALVING_TURN_RAD
         self.eyes_moved = excess > _SACCADE_CHANGE
         self.waiting = excess > BLINK_CHANGE or (stop_at_saccade and self.eyes_moved)
         if blinking and self.age == 1:  # Lids that are known to move need a mesh only on every other frame.
@@ -113,7 +113,7 @@ class Follower:
 
     def needs_mesh(self, period_frames: int, *, hurry: bool = False) -> bool:
         """After `follow`. The more the head has turned or the eyes have changed since the mesh, the sooner."""
-        wanted_frames = period_frames / (1 + self._strain)
+        wanted_frames = period_frames / (1 + self._urgency)
         if hurry or self.meshes < _FIRST_MESHES:
             wanted_frames = min(wanted_frames, _HURRIED_PERIOD_FRAMES)
         return self.age >= max(wanted_frames, min(_LEAST_PERIOD_FRAMES, period_frames))
