@@ -4,6 +4,7 @@ import itertools
 import time
 
 from looks import looks
+from rclpy.duration import Duration
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
@@ -38,9 +39,14 @@ class Visitor:
         ]:
             app.node.create_subscription(kind, topic, lambda sent, name=name: setattr(self, name, sent), qos)
 
-    def show(self, rgb):
-        """The tracker's gazes for one image. It is sent again every second, as the tracker may still be starting."""
-        header = Header(stamp=self.app.node.get_clock().now().to_msg())
+    def show(self, rgb, *, goes_on=False):
+        """The tracker's gazes for one image. It is sent again every second, as the tracker may still be starting.
+
+        `goes_on` stamps it at most a second after the last, as a longer break would end the face's id.
+        """
+        now = self.app.node.get_clock().now()
+        self._stamp = min(now, self._stamp + Duration(seconds=1)) if goes_on else now
+        header = Header(stamp=self._stamp.to_msg())
         image, sent_s = image_to_msg(rgb, header), [0.0]
 
         def send():
@@ -52,8 +58,8 @@ class Visitor:
         self.app.until(lambda: time.monotonic() > sent_s[0] + FRAME_S)
         return self.answer.gazes
 
-    def look(self, point, task="rest"):
-        return self.show(self.looks.images[self.looks.following(task, point, next(self._numbers))])
+    def look(self, point, task="rest", *, goes_on=False):
+        return self.show(self.looks.images[self.looks.following(task, point, next(self._numbers))], goes_on=goes_on)
 
     def follow_topic(self):
         self.look((self.cue.point.x, self.cue.point.y), self.cue.task)

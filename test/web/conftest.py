@@ -44,12 +44,16 @@ class Site:
 
     def follow(self, until=".report, .notice:not(.introduction)", astray=None):
         """Looks at the page's target, or at the point that `astray` gives for its step."""
+        begun = False
 
         def look():
+            nonlocal begun
             target = self.page.evaluate(TARGET)
             # On a busy machine the page can lag by more than a person would put up with.
             if target and int(target["step"]) == self.visitor.cue.step:
-                self.visitor.look((astray or {}).get(int(target["step"]), target["point"]), target["task"])
+                point = (astray or {}).get(int(target["step"]), target["point"])
+                self.visitor.look(point, target["task"], goes_on=begun)
+                begun = True
 
         element = self.page.locator(until).first
         self.app.until(element.is_visible, look)
