@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import scipy
+import scipy  # loads each submodule at its first use, which most nodes never reach
 
 from emc_gaze.arrays import Array, unit
 from emc_gaze.attention.targets import AttentionTarget

@@ -35,9 +35,9 @@ class Mesh:
     landmarks_px: Array
     box: Box
     follower: Follower | None = None
-    face: Face | None = None  # as it was published
-    continuity: Continuity | None = None  # of its id
-    rests: int = 0  # frames in a row for which that face has stood
+    face: Face | None = None  # what the finder returned for it
+    continuity: Continuity | None = None  # the same-face check of that face's id
+    rests: int = 0  # frames in a row in which that face was returned again, unchanged
     paused: Follower | None = None  # from before the eyes changed, in case that was a blink
     same_skin: bool = False  # whether optical flow has shown this to be the face of the last mesh
 

@@ -11,6 +11,7 @@ from operator import attrgetter, mul
 
 import numpy as np
 
+from emc_gaze.arrays import unit
 from emc_gaze.clock import NOMINAL_STEP_S
 from emc_gaze.filters.protocol import low_pass_share
 from emc_gaze.gaze import Gaze
@@ -49,12 +50,11 @@ class FixationFilter:
         period = max(self._settings.fine_period, self._settings.rest_frames + 1)
         estimate = self._guesses.update(measured, step_s, drift_rad, period)
         *_, x, y = estimate
-        length = math.hypot(*estimate[:3])
         self._last = replace(
             gaze,
             point=gaze.point and (x, y),
             origin=last.origin + low_pass_share(_ORIGIN_CUTOFF_HZ, step_s) * (gaze.origin - last.origin),
-            direction=np.array([value / length for value in estimate[:3]]),
+            direction=unit(np.array(estimate[:3])),
         )
         return self._last
 

@@ -1,7 +1,7 @@
 """Flat polygons, convex or not. Corners are rows, in order around the outline, either way round."""
 
 import numpy as np
-import scipy
+import scipy  # loads each submodule at its first use, which most nodes never reach
 
 from emc_gaze.arrays import Array
 

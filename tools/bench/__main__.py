@@ -68,7 +68,7 @@ def _measure(part: Part, shared: Path, folder: Path) -> Iterator[Block | None]:
     if part in (Part.SPEED, Part.REAL) and not task_path().exists():
         get_task(shared / "models" if shared.is_dir() else None)
     if part is Part.SPEED:
-        seated = [shared / "data/pursuit/v1_vertical.mp4"] * shared.is_dir()
+        seated = [shared / "data/pursuit/v1_vertical.mp4"] if shared.is_dir() else []
         frames = {clip.name: back_and_forth(clip) for clip in (*seated, *clips)}
         yield from speed_tables(frames, folder)
         yield parts_table(frames[clips[-1].name], folder)

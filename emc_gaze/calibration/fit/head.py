@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import scipy
+import scipy  # loads each submodule at its first use, which most nodes never reach
 
 from emc_gaze.arrays import Array
 from emc_gaze.calibration.fit.observations import Observations, bias_and_gain

@@ -6,7 +6,7 @@ Columns arrive scaled by their priors, so every weight has a penalty of one and 
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
+import scipy  # loads each submodule at its first use, which most nodes never reach
 
 from emc_gaze.arrays import Array
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-import scipy
+import scipy  # loads each submodule at its first use, which most nodes never reach
 
 from emc_gaze.arrays import Array
 from emc_gaze.errors import CalibrationError, ErrorCode
