@@ -160,7 +160,6 @@ def test_screen_areas_follow_the_trial_and_a_given_screen_is_a_target(robot):
     try:
         assert robot.set("smoother", targets_file=str(path)).successful
         assert robot.set("smoother", screen_width_px=1000, screen_height_px=500, **size).successful
-        trial.publish(String(data="one"))
         robot.until(lambda: show(robot, RIGHT)[0].target == "right", lambda: trial.publish(String(data="one")))
         located = shown_until(robot, RIGHT, msg.AttentionTargets, "attention/located").targets
         assert [(each.name, each.screen_polygon[2].x, each.screen_polygon[2].y) for each in located] == [
@@ -171,7 +170,10 @@ def test_screen_areas_follow_the_trial_and_a_given_screen_is_a_target(robot):
         area, _ = [marker for marker in markers if marker.type == marker.LINE_STRIP]
         assert xyz_from_msg(area.points[0]) == pytest.approx(screen.plane.position_m((0.5, 0)), abs=0.01)
         trial.publish(String(data=""))
-        assert show(robot, looks().at((0.5, 0.8)), 10)[0].target == "screen"
+        # The next image can push the marker out of a stock sender's shared memory. It then comes up to 3 s late.
+        robot.until(lambda: show(robot, looks().at((0.5, 0.8)))[0].target == "screen")
+        located = shown_until(robot, RIGHT, msg.AttentionTargets, "attention/located").targets
+        assert [each.name for each in located] == ["screen"]
     finally:
         assert robot.set("smoother", **before).successful
 
