@@ -1,4 +1,4 @@
-"""Optical flow between the browser's meshes."""
+"""Following a face in the browser: optical flow between meshes, and its id."""
 
 import base64
 
@@ -37,3 +37,11 @@ def test_flow_carries_a_face_as_python_does_but_not_through_a_change_of_eyes_or_
     assert [each["carried"] for each in answer["tracked"]] == [False, True, True, True, False, True, False]
     assert [each["faceId"] for each in answer["tracked"]] == [1] * 6 + [2]
     assert {each["reason"] for each in answer["tracked"]} == {"OK"}
+
+
+def test_a_slow_dissolve_into_another_face_ends_the_id(open_tab, landmarker):
+    pictures = [png(person.images[person.at((0.5, 0.5))]) for person in (looks(), stranger())]
+    shares = [0] * 60 + np.linspace(0, 1, 45).tolist() + [1] * 30
+    ids = open_tab("blank.html").run("dissolve.js", {"pictures": pictures, "shares": shares, "fovDeg": DEFAULT_FOV_DEG})
+    assert set(ids[:60]) == {1}
+    assert ids[-1] > 1

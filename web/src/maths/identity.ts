@@ -19,6 +19,9 @@ interface Glimpse {
 class Track {
   #usual = new Appearance();
   #last: Glimpse | null = null;
+  /** A signature that is not part of the usual one yet. */
+  #waiting: Vec | null = null;
+  #waitedFrames = 0;
   #unusual = 0;
 
   constructor(readonly faceId: number, private face: Face, public seenS: number) {}
@@ -42,11 +45,20 @@ class Track {
 
   note(face: Face, glimpse: Glimpse | null, stampS: number): void {
     [this.face, this.seenS, this.#last] = [face, stampS, glimpse ?? this.#last];
+    this.#waitedFrames++;
     if (!glimpse?.clear) return;
     // The first glimpses may be the odd ones, as of a face that comes in behind a hand.
-    const isUsual = this.#usual.count < PY.MAX_UNUSUAL || this.likeness(glimpse) >= PY.LIKE_USUAL;
-    if (isUsual) this.#usual.add(glimpse.signature);
-    this.#unusual = isUsual ? 0 : this.#unusual + 1;
+    if (this.#usual.count < PY.MAX_UNUSUAL) this.#usual.add(glimpse.signature);
+    else if (this.likeness(glimpse) >= PY.LIKE_USUAL) this.#noteUsual(glimpse.signature);
+    else [this.#waiting, this.#unusual] = [null, this.#unusual + 1];
+  }
+
+  /** Glimpses halfway to another face would draw the usual one toward it, so few count, and each waits for the next. */
+  #noteUsual(signature: Vec): void {
+    this.#unusual = 0;
+    if (this.#waitedFrames < PY.LONGEST_UNCHECKED_FRAMES) return;
+    if (this.#waiting) this.#usual.add(this.#waiting);
+    [this.#waiting, this.#waitedFrames] = [signature, 0];
   }
 }
 
