@@ -1,7 +1,6 @@
 """Bags through the graph, and bags of the graph."""
 
 import math
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pkgutil import resolve_name
@@ -10,6 +9,7 @@ import numpy as np
 import pytest
 from clips import degrees_between
 from footage import altered, evaluated, messages_of, table, write_as, write_messages
+from rclpy.duration import Duration
 from rclpy.serialization import deserialize_message
 from rosbags.interfaces import QosDurability
 from rosbags.rosbag2 import Reader
@@ -70,7 +70,8 @@ def test_a_player_that_only_repeats_the_messages_as_ros2_bag_play_does_serves_to
         if kind == types.FACES:
             header = deserialize_message(data, Faces).header
             app.until(lambda header=header: frames[-1].header == header)
-            time.sleep(0.1)  # a player keeps the bag's pace; unpaced frames would outrun the fit
+        else:  # A player keeps the bag's pace. Unpaced frames would outrun the calibration.
+            app.until(lambda kind=kind: publishers[kind].wait_for_all_acked(Duration()))
     # The calibration is at frame 72. It may take effect some frames late, which a filter would remember.
     assert worst_difference_deg(frames, faces_bag, app.folder, first=80, smoothing="none") < 0.2
 
